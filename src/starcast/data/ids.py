@@ -1,0 +1,37 @@
+"""The one rule for ids: they are text, so `196`, `196.0` and `" 196"` agree and `007` stays."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        value = int(value)
+    return str(value).strip()
+
+
+def encode(values: Any) -> tuple[np.ndarray, pd.Index]:
+    """Each value's position in a vocabulary, and that vocabulary. An empty id gets −1.
+
+    The vocabulary is in natural order (2 before 10), whatever the order of the rows.
+    """
+    codes, distinct = pd.factorize(pd.Series(values, copy=False))
+    texts = [as_text(value) for value in distinct.tolist()]
+    vocabulary = pd.Index(sorted(set(texts) - {""}, key=lambda id: (len(id), id)), dtype="str")
+    return translate(codes, pd.Index(texts, dtype="str"), vocabulary), vocabulary
+
+
+def translate(codes: np.ndarray, source: pd.Index, target: pd.Index) -> np.ndarray:
+    """Positions in one vocabulary as positions in another; −1 where the id is not there."""
+    return np.append(target.get_indexer(source), -1).astype(np.int32)[codes]
+
+
+def compact(codes: np.ndarray, vocabulary: pd.Index) -> tuple[np.ndarray, pd.Index]:
+    """Drop the ids that no row uses."""
+    used = np.zeros(len(vocabulary), bool)
+    used[codes] = True
+    if used.all():
+        return codes, vocabulary
+    return (np.cumsum(used, dtype=np.int32) - 1)[codes], vocabulary[used]

@@ -1,0 +1,200 @@
+"""Who rated what, how highly and when."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from starcast.data import ids
+from starcast.data.catalogue import align
+from starcast.errors import StarcastError
+
+MAX_RATINGS = 200_000_000
+MAX_LEVELS = 21  # A scale with more distinct values than this counts as continuous.
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Pairs:
+    """Questions for a model: users and items, perhaps with a time, and never a rating.
+
+    `users` and `items` are vocabularies of text ids. `user` and `item` hold each row's position
+    in them, and `time` its seconds since 1970.
+    """
+
+    users: pd.Index
+    items: pd.Index
+    user: np.ndarray
+    item: np.ndarray
+    time: np.ndarray | None = None
+
+    @staticmethod
+    def of(users: Any, items: Any, time: np.ndarray | None = None) -> "Pairs":
+        """Pairs from two equally long sequences of ids."""
+        (user, users), (item, items) = ids.encode(users), ids.encode(items)
+        if len(user) != len(item) or (user < 0).any() or (item < 0).any():
+            raise StarcastError("Every pair needs both a user id and an item id.")
+        return Pairs(users=users, items=items, user=user, item=item, time=time)
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self):,} rows>"
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        """Some of the rows, with the same vocabularies."""
+        columns = {name: getattr(self, name, None) for name in ("user", "item", "time", "rating")}
+        kept: dict[str, Any] = {name: c[rows] for name, c in columns.items() if c is not None}
+        return replace(self, **kept)
+
+    def pairs(self) -> "Pairs":
+        return Pairs(
+            users=self.users, items=self.items, user=self.user, item=self.item, time=self.time
+        )
+
+    def coded_as(self, users: pd.Index, items: pd.Index) -> "Pairs":
+        """The same pairs as positions in other vocabularies, with −1 for an unknown id."""
+        user = ids.translate(self.user, self.users, users)
+        item = ids.translate(self.item, self.items, items)
+        return Pairs(users=users, items=items, user=user, item=item, time=self.time)
+
+    def keys(self) -> np.ndarray:
+        """One integer for each row, equal where the user and the item are."""
+        return (self.user.astype(np.int64) + 1) * (len(self.items) + 1) + self.item + 1
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame({"user": self.users[self.user], "item": self.items[self.item]})
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the reader learnt about a file, beyond its rows."""
+
+    name: str = "ratings"
+    noun: str = "item"
+    default_split: str = "random"
+    duplicates: int = 0
+    empty: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ratings(Pairs):
+    """Pairs with their ratings. Make them with `starcast.load`, which validates once."""
+
+    rating: np.ndarray
+    stated_scale: tuple[float, float] | None = None
+    titles: pd.DataFrame | None = None
+    origin: Origin = Origin()
+
+    def validated(self) -> "Ratings":
+        """Keep the latest of repeated pairs, and forget a time that never changes."""
+        name = self.origin.name
+        if not 0 < len(self) <= MAX_RATINGS:
+            raise StarcastError(
+                f"{name} holds {len(self):,} ratings. Give a file with at least one, and at most "
+                f"{MAX_RATINGS:,}."
+            )
+        stale = self._superseded()
+        kept = self.take(~stale) if stale.any() else self
+        timed = kept.time is not None and np.ptp(kept.time) > 0
+        origin = replace(self.origin, duplicates=int(stale.sum()))
+        return replace(kept, time=kept.time if timed else None, origin=origin)
+
+    def _superseded(self) -> np.ndarray:
+        stale, ordered = np.zeros(len(self), bool), self.keys()
+        ordered.sort()
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        if len(repeated):
+            keys = pd.Series(self.keys())
+            keys = keys[keys.isin(repeated)]
+            if self.time is not None:
+                keys = keys.iloc[np.argsort(self.time[keys.index], kind="stable")]
+            stale[keys.index[keys.duplicated(keep="last")]] = True
+        return stale
+
+    def compact(self) -> "Ratings":
+        """The same rows, with vocabularies that hold only the ids in use."""
+        user, users = ids.compact(self.user, self.users)
+        item, items = ids.compact(self.item, self.items)
+        if users is self.users and items is self.items:
+            return self
+        return replace(self, user=user, users=users, item=item, items=items)
+
+    def without(self, pairs: Pairs) -> "Ratings":
+        """The rows whose user and item are not among `pairs`."""
+        return self.take(~self.among(pairs))
+
+    def among(self, pairs: Pairs) -> np.ndarray:
+        return pd.Series(self.keys()).isin(pairs.coded_as(self.users, self.items).keys()).to_numpy()
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        return self.stated_scale or (decimal(self.rating.min()), decimal(self.rating.max()))
+
+    @property
+    def liked_from(self) -> float:
+        """Liking is a rating in the top quarter of the scale."""
+        low, high = self.scale
+        return low + 0.75 * (high - low)
+
+    @cached_property
+    def levels(self) -> np.ndarray | None:
+        """The distinct ratings in order, or None on a continuous scale."""
+        levels = np.unique(self.rating)
+        return levels if len(levels) <= MAX_LEVELS else None
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.rating.mean(dtype=np.float64))
+
+    @cached_property
+    def user_counts(self) -> np.ndarray:
+        return np.bincount(self.user, minlength=len(self.users))
+
+    @cached_property
+    def item_counts(self) -> np.ndarray:
+        return np.bincount(self.item, minlength=len(self.items))
+
+    @cached_property
+    def catalogue(self) -> pd.DataFrame:
+        """Title, year, genres and IMDb id of every item. Ids stand in for missing titles."""
+        return align(self.titles, self.items)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A SHA-256 of everything that a model can learn from."""
+        digest = hashlib.sha256(repr((self.users.tolist(), self.stated_scale)).encode())
+        digest.update(self.catalogue.to_csv(lineterminator="\n").encode())
+        for column in (self.user, self.item, self.rating, self.time):
+            if column is not None:
+                digest.update(np.ascontiguousarray(column).data)
+        return digest.hexdigest()
+
+    def to_frame(self) -> pd.DataFrame:
+        frame = super().to_frame().assign(rating=self.rating)
+        return frame if self.time is None else frame.assign(time=self.time.astype("M8[s]"))
+
+    def describe(self) -> dict[str, Any]:
+        first = last = None
+        if self.time is not None:
+            first, last = np.array([self.time.min(), self.time.max()], "M8[s]").astype("M8[D]")
+        return {
+            "ratings": len(self),
+            "users": int(np.count_nonzero(self.user_counts)),
+            "items": int(np.count_nonzero(self.item_counts)),
+            "mean": round(self.mean, 6),
+            "min": decimal(self.rating.min()),
+            "max": decimal(self.rating.max()),
+            "duplicates": self.origin.duplicates,
+            "empty_ratings": self.origin.empty,
+            "first_date": None if first is None else str(first),
+            "last_date": None if last is None else str(last),
+        }
+
+
+def decimal(value: np.floating) -> float:
+    """The number as it was typed: 0.1, not single precision's 0.10000000149."""
+    return float(str(value))

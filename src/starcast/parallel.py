@@ -1,0 +1,82 @@
+"""The one place where work fans out: to threads, or to a Dask cluster.
+
+Work is cut into pieces whose size never depends on the number of workers, and BLAS runs on one
+thread inside each piece. That is why results are the same however many workers there are.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+from tqdm import tqdm
+
+from starcast.errors import StarcastError
+
+T = TypeVar("T")
+
+
+def thread_count() -> int:
+    """Every core that this process may use, unless `STARCAST_THREADS` says otherwise."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("STARCAST_THREADS") or str(cores or 1)
+    if not asked.isdecimal() or int(asked) < 1:
+        raise StarcastError(f"STARCAST_THREADS is {asked!r}. Set it to a whole number above 0.")
+    return int(asked)
+
+
+def spans(total: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
+    """A bar on standard error, once the work has lasted long enough to deserve one."""
+    return tqdm(steps, label, total, leave=False, delay=2, mininterval=0.5, disable=not label)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (SciPy's BLAS must be loaded before it can be limited)
+
+    return ThreadpoolController()
+
+
+def serial_blas() -> AbstractContextManager:
+    return _blas().limit(limits=1, user_api="blas")
+
+
+@cache
+def _pool(threads: int, _process: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads)
+
+
+def in_threads(work: Callable[[Any], T], tasks: Sequence, label: str = "") -> list[T]:
+    """`[work(task) for task in tasks]`, on this machine's cores. `work` must not fan out again."""
+    with serial_blas():
+        run = _pool(thread_count(), os.getpid()).map if len(tasks) > 1 else map
+        return list(progress(run(work, tasks), label, len(tasks)))
+
+
+def spread(work: Callable[[Any, Any], T], shared: Any, tasks: Sequence, label: str) -> list[T]:
+    """`[work(shared, task) for task in tasks]` for small tasks: on the cluster, else in threads."""
+    if _use_cluster():
+        return list(_on_cluster(work, shared, tasks, label))
+    return in_threads(partial(work, shared), tasks, label)
+
+
+def spread_jobs(work: Callable[[Any, Any], T], shared: Any, jobs: Sequence, label: str) -> list[T]:
+    """The same for jobs that use every core themselves: on the cluster, else one at a time."""
+    if _use_cluster():
+        return list(_on_cluster(work, shared, jobs, label))
+    return [work(shared, job) for job in progress(jobs, label)]
+
+
+def _use_cluster() -> bool:
+    return bool(os.environ.get("STARCAST_SCHEDULER"))
+
+
+def _on_cluster(work: Callable, shared: Any, tasks: Sequence, label: str) -> Iterator:
+    raise NotImplementedError
