@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import TypeVar
 
 from starcast.files import PACKAGE, atomic, cache_folder
@@ -32,8 +33,7 @@ def cached(key: object, compute: Callable[[], T]) -> T:
     An entry that is missing or fails its checksum is made again. Writes are atomic, so any
     number of runs may share the folder.
     """
-    name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
-    path = cache_folder() / "results" / code_version() / name
+    path = _path(key)
     stored = memoryview(path.read_bytes() if path.is_file() else b"")
     if stored[:4] == _checksum(stored[4:]) and len(stored) > 4:
         return pickle.loads(stored[4:])
@@ -42,6 +42,15 @@ def cached(key: object, compute: Callable[[], T]) -> T:
     with atomic(path) as scratch, scratch.open("wb") as file:
         file.writelines([_checksum(payload), payload])
     return value
+
+
+def is_cached(key: object) -> bool:
+    return _path(key).is_file()
+
+
+def _path(key: object) -> Path:
+    name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
+    return cache_folder() / "results" / code_version() / name
 
 
 def _checksum(payload: bytes | memoryview) -> bytes:

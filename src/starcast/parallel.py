@@ -5,7 +5,7 @@ thread inside each piece. That is why results are the same however many workers 
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache, partial
@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from starcast import cluster
 from starcast.errors import StarcastError
 
 T = TypeVar("T")
@@ -62,21 +63,13 @@ def in_threads(work: Callable[[Any], T], tasks: Sequence, label: str = "") -> li
 
 def spread(work: Callable[[Any, Any], T], shared: Any, tasks: Sequence, label: str) -> list[T]:
     """`[work(shared, task) for task in tasks]` for small tasks: on the cluster, else in threads."""
-    if _use_cluster():
-        return list(_on_cluster(work, shared, tasks, label))
+    if cluster.in_use():
+        return list(progress(cluster.run(work, shared, tasks), label, len(tasks)))
     return in_threads(partial(work, shared), tasks, label)
 
 
 def spread_jobs(work: Callable[[Any, Any], T], shared: Any, jobs: Sequence, label: str) -> list[T]:
     """The same for jobs that use every core themselves: on the cluster, else one at a time."""
-    if _use_cluster():
-        return list(_on_cluster(work, shared, jobs, label))
+    if cluster.in_use():
+        return list(progress(cluster.run(work, shared, jobs), label, len(jobs)))
     return [work(shared, job) for job in progress(jobs, label)]
-
-
-def _use_cluster() -> bool:
-    return bool(os.environ.get("STARCAST_SCHEDULER"))
-
-
-def _on_cluster(work: Callable, shared: Any, tasks: Sequence, label: str) -> Iterator:
-    raise NotImplementedError

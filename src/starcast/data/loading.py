@@ -14,6 +14,7 @@ from starcast.data import generic, movielens, netflix
 from starcast.data.columns import parse_option
 from starcast.data.download import CHECKSUMS, download
 from starcast.data.generic import Hints
+from starcast.data.strangers import check_known
 from starcast.data.ratings import Pairs, Ratings
 from starcast.data.sources import MAX_BYTES, File, files_in, files_on_disk
 from starcast.data.tables import Table, from_frame, read_tables
@@ -78,7 +79,9 @@ def load_test(
     if prize and prize[1] == netflix.PROBE:
         asked = netflix.read_pairs(*prize)
         listed = ratings.take(ratings.among(asked))
-        rows = pd.Index(listed.keys()).get_indexer(asked.coded_as(listed.users, listed.items).keys())
+        rows = pd.Index(listed.keys()).get_indexer(
+            asked.coded_as(listed.users, listed.items).keys()
+        )
         test = listed.take(rows[rows >= 0])
     elif prize:
         test = netflix.read([prize[0]], None)
@@ -92,6 +95,7 @@ def load_test(
             f"{ratings.origin.name}, which leaves nothing to {'learn' if len(test) else 'score'}. "
             "Check that the two files belong together."
         )
+    check_known(test, test.coded_as(ratings.users, ratings.items))
     return train, test
 
 
@@ -133,7 +137,11 @@ def locate(data: str | Path) -> Path:
 def tables_at(data: Source) -> list[Table]:
     if isinstance(data, pd.DataFrame):
         return [from_frame(data)]
-    return read_tables(_only_table(files_in(Path(data).expanduser()), str(data)))
+    return read_tables(only_file(data))
+
+
+def only_file(path: str | Path) -> File:
+    return _only_table(files_in(Path(path).expanduser()), str(path))
 
 
 def _read(data: Source, hints: Hints) -> Ratings:
@@ -210,14 +218,14 @@ def _only_table(files: list[File], place: str) -> File:
 def _prize_file(data: Source) -> tuple[File, int] | None:
     if isinstance(data, pd.DataFrame):
         return None
-    file = _only_table(files_in(Path(data).expanduser()), str(data))
+    file = only_file(data)
     kind = netflix.row_kind(file.read())
     return (file, kind) if kind else None
 
 
 def _read_titles(titles: Source) -> pd.DataFrame:
     if not isinstance(titles, pd.DataFrame):
-        file = _only_table(files_in(Path(titles).expanduser()), str(titles))
+        file = only_file(titles)
         if file.name in netflix.TITLES and file.read()[:1].isdigit():
             return netflix.read_titles(file)
         return movielens.read_titles(file)

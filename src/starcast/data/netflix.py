@@ -36,7 +36,7 @@ def read(training: Sequence[File], titles: File | None) -> Ratings:
         **vars(pairs),
         rating=rating.astype(np.float32),
         titles=read_titles(titles) if titles else None,
-        origin=Origin(training[0].name, "movie", default_split="temporal"),
+        origin=Origin(training[0].name, "movie", split="temporal"),
     )
 
 
@@ -132,4 +132,6 @@ def _days(year: int, month: int, day: int) -> int:
     if not (1970 <= year < 2100 and 1 <= month <= 12 and 1 <= day <= length):
         return -1
     year, month = year - (month < 3), (month + 9) % 12
-    return 365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 719469
+    return (
+        365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day - 719469
+    )

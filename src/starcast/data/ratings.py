@@ -75,7 +75,7 @@ class Origin:
 
     name: str = "ratings"
     noun: str = "item"
-    default_split: str = "random"
+    split: str = "random"
     duplicates: int = 0
     empty: int = 0
 
@@ -99,9 +99,8 @@ class Ratings(Pairs):
             )
         stale = self._superseded()
         kept = self.take(~stale) if stale.any() else self
-        timed = kept.time is not None and np.ptp(kept.time) > 0
         origin = replace(self.origin, duplicates=int(stale.sum()))
-        return replace(kept, time=kept.time if timed else None, origin=origin)
+        return replace(kept, time=kept.time if kept.has_history else None, origin=origin)
 
     def _superseded(self) -> np.ndarray:
         stale, ordered = np.zeros(len(self), bool), self.keys()
@@ -136,9 +135,16 @@ class Ratings(Pairs):
 
     @property
     def liked_from(self) -> float:
-        """Liking is a rating in the top quarter of the scale."""
-        low, high = self.scale
-        return low + 0.75 * (high - low)
+        return liked_from(self.scale)
+
+    @cached_property
+    def has_history(self) -> bool:
+        """Whether the ratings were given at more than one known time."""
+        return self.time is not None and bool(np.ptp(self.time))
+
+    @property
+    def default_split(self) -> str:
+        return self.origin.split if self.has_history else "random"
 
     @cached_property
     def levels(self) -> np.ndarray | None:
@@ -193,6 +199,11 @@ class Ratings(Pairs):
             "first_date": None if first is None else str(first),
             "last_date": None if last is None else str(last),
         }
+
+
+def liked_from(scale: tuple[float, float]) -> float:
+    """Liking is a rating in the top quarter of the scale."""
+    return scale[0] + 0.75 * (scale[1] - scale[0])
 
 
 def decimal(value: np.floating) -> float:

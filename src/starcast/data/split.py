@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from starcast.data.ids import compact
 from starcast.data.ratings import Ratings
 from starcast.errors import StarcastError, unknown
 
@@ -22,7 +23,7 @@ def held_out(ratings: Ratings, kind: str, share: float, seed: int | list[int]) -
         marked = np.zeros(len(ratings), bool)
         marked[np.random.default_rng(seed).choice(len(ratings), size, replace=False)] = True
         return marked
-    if ratings.time is None or np.ptp(ratings.time) == 0:
+    if ratings.time is None or not ratings.has_history:
         raise StarcastError(
             f"A temporal split needs ratings from different times, and {ratings.origin.name} has "
             f"{'no times' if ratings.time is None else 'too few'}. Use --split random."
@@ -83,6 +84,17 @@ def fold_numbers(rows: int, folds: int, seed: int) -> np.ndarray:
     """A fold for each row, at random and in equal shares."""
     numbers = np.resize(np.arange(folds, dtype=np.int8), rows)
     return np.random.default_rng([seed, 2]).permutation(numbers)
+
+
+def user_folds(ratings: Ratings, folds: int, seed: int) -> np.ndarray:
+    """A fold for each row, the same for all of a user's rows if there are users enough.
+
+    Otherwise a learner can recognise a user by their features, and seem better than it is.
+    """
+    user, users = compact(ratings.user, ratings.users)
+    if len(users) < 2 * folds:
+        return fold_numbers(len(ratings), folds, seed)
+    return fold_numbers(len(users), folds, seed)[user]
 
 
 def sample_users(ratings: Ratings, rows: int, seed: int, users: int | None = None) -> Ratings:

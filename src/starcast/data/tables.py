@@ -19,6 +19,7 @@ from starcast.errors import StarcastError
 SEPARATORS = ["::", "\t", ";", "|", ",", " "]  # A tie goes to the one that is rarest in prose.
 UNIT = "\x1f"  # Stands in for `::`, since CSV parsers take one character.
 HEAD = 200
+WORKBOOKS = ("xlsx", "xlsm", "xls", "ods")
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def from_frame(frame: pd.DataFrame, name: str = "the DataFrame") -> Table:
 def read_tables(file: File) -> list[Table]:
     """The one table in a text or Parquet file, or every sheet of a workbook."""
     kind = file.name.lower().rpartition(".")[2]
-    if kind not in ("parquet", "pq", "xlsx", "xlsm", "xls", "ods"):
+    if kind not in ("parquet", "pq", *WORKBOOKS):
         return [_read_text(file)]
     content = io.BytesIO(file.read())
     try:

@@ -104,7 +104,9 @@ def _from_text(columns: Columns, column: pd.Series, order: str | None) -> np.nda
         parts = text.str.extract(NUMERIC_DATE).astype(float)
         day_first, month_first = (parts[0] > 12).to_numpy(), (parts[1] > 12).to_numpy()
         if order is None and not day_first.any() and not month_first.any():
-            problem = "could have the day or the month first. Give --dates day-first or month-first."
+            problem = (
+                "could have the day or the month first. Give --dates day-first or month-first."
+            )
             _refuse(columns, "time", ((parts[0] - parts[1]).abs() > 0).to_numpy()[codes], problem)
         is_day_first = order == "day-first" if order else day_first.sum() > month_first.sum()
         problem = "has its day and month the other way round. Write all dates in one order."

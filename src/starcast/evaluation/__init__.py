@@ -1,0 +1,1 @@
+"""Fit, score and compare: trials, metrics, intervals, tuning and ranking."""

@@ -1,0 +1,22 @@
+"""Other people's figures, for comparison only. Nothing is computed from them."""
+
+from starcast.data.ratings import Ratings
+
+# O'Mahoney (2020) on MovieLens 10M: RMSE on the 9% part, and of the ensemble on the final 10%.
+CAPSTONE = {
+    "mean": 1.0601,
+    "movie-bias": 0.9430,
+    "movie-user-bias": 0.8645,
+    "reg-movie-bias": 0.9429,
+    "reg-movie-user-bias": 0.8640,
+    "ubcf": 0.8802,
+    "ibcf": 0.8187,
+    "cf-ensemble": 0.8036,
+}
+CAPSTONE_FINAL = 0.7968
+# Rendle, Zhang and Koren (2019) on MovieLens 10M: means of ten 90/10 folds.
+RECORD_WITH_TIMES, RECORD_WITHOUT_TIMES = 0.7485, 0.7563
+
+
+def is_movielens_10m(ratings: Ratings) -> bool:
+    return (len(ratings), len(ratings.users), len(ratings.items)) == (10_000_054, 69_878, 10_677)

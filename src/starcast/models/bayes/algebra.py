@@ -1,0 +1,69 @@
+"""Products of tall matrices, random draws, and the sum of many low-rank products."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from starcast.parallel import in_threads, spans
+
+TALL = 4096
+
+
+def times(tall: np.ndarray, small: np.ndarray) -> np.ndarray:
+    result, small = np.empty((len(tall), small.shape[1]), np.float32), small.astype(np.float32)
+    in_threads(lambda at: np.matmul(tall[at], small, out=result[at]), spans(len(tall), TALL))
+    return result
+
+
+def gram(tall: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """Σ w·x·xᵀ over the rows x."""
+
+    def part(at: slice) -> np.ndarray:
+        rows = tall[at] if weights is None else tall[at] * np.sqrt(weights[at, None], dtype="f4")
+        return rows.T @ rows
+
+    return sum(in_threads(part, spans(len(tall), TALL)), np.zeros((tall.shape[1],) * 2))
+
+
+def draw_in_threads(
+    draw: Callable[[slice, np.random.Generator], None],
+    pieces: list[slice],
+    random: np.random.Generator,
+) -> None:
+    """Each piece has its own stream of random numbers, so the order of the threads is no matter."""
+    in_threads(lambda task: draw(*task), list(zip(pieces, random.spawn(len(pieces)), strict=True)))
+
+
+def draw_precision(scatter: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """A Wishart draw with `count` degrees of freedom and the scale `scatter`⁻¹ (Bartlett)."""
+    size = len(scatter)
+    triangle = np.tril(random.standard_normal((size, size)), -1)
+    triangle += np.diag(np.sqrt(random.chisquare(count - np.arange(size))))
+    root = np.linalg.solve(np.linalg.cholesky(scatter).T, triangle)
+    return root @ root.T
+
+
+class ProductSum:
+    """Σ P Qᵀ over draws, held as one pair of factors of bounded rank.
+
+    Factors cannot be averaged, because they rotate from draw to draw. Their products can. Each
+    new draw is appended, and the sum cut back to its leading singular vectors, with rows weighted
+    so that accuracy goes where the ratings are.
+    """
+
+    def __init__(self, rank: int, left_weights: np.ndarray, right_weights: np.ndarray) -> None:
+        self.rank, self.weights = rank, (left_weights, right_weights)
+        self.left = np.zeros((len(left_weights), 0), np.float32)
+        self.right = np.zeros((len(right_weights), 0), np.float32)
+
+    def add(self, left: np.ndarray, right: np.ndarray) -> None:
+        left, right = np.hstack([self.left, left]), np.hstack([self.right, right])
+        spread, axes = np.linalg.eigh(gram(right, self.weights[1] / self.weights[1].sum()))
+        real = spread > 1e-6 * spread[-1]
+        root, inverse_root = (
+            axes[:, real] * spread[real] ** 0.5,
+            axes[:, real] / spread[real] ** 0.5,
+        )
+        _, leading = np.linalg.eigh(root.T @ gram(left, self.weights[0]) @ root)
+        leading = leading[:, ::-1][:, : self.rank]
+        self.left, self.right = times(left, root @ leading), times(right, inverse_root @ leading)

@@ -1,0 +1,162 @@
+"""The moment of a rating: biases for its day, its user's month, day and sitting, and its item's era.
+
+Each family of biases has a sampled precision, so one that explains nothing shrinks to nothing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from starcast.data.ratings import Pairs
+from starcast.models.base import with_unknown
+from starcast.models.sparse import kernel
+
+DAY = 86_400
+# Whose bias it is, and the length of its period in seconds; longest first for each owner.
+PERIODS = [
+    ("all", DAY),
+    ("item", 140 * DAY),
+    ("user", 30 * DAY),
+    ("user", DAY),
+    ("user", 600),
+    ("user", 60),
+    ("user", 1),
+]
+# People who rate many items in one day are rating from memory, which suits some items more.
+BUSY_DAY = ("item", 0)
+SPREAD = 0.3  # How large a family's biases might be, in standard deviations of the ratings.
+
+
+class Family(NamedTuple):
+    """Biases by sorted key; the last is 0, for a period that was never seen."""
+
+    owner: str
+    period: int
+    keys: np.ndarray
+    biases: np.ndarray
+    variance: float
+
+
+class Moments(NamedTuple):
+    families: list[Family]
+    user_days: np.ndarray
+    day_counts: np.ndarray
+
+    def keys(self, pairs: Pairs, owner: str, period: int) -> np.ndarray:
+        assert pairs.time is not None
+        if period:
+            slot = pairs.time // period
+        else:
+            count = self.day_counts[_find(self.user_days, self.keys(pairs, "user", DAY))]
+            slot = np.log2(np.maximum(count, 1)).astype(np.int64)
+        return (0 if owner == "all" else getattr(pairs, owner).astype(np.int64) << 35) + slot
+
+    def effect(self, pairs: Pairs) -> tuple[np.ndarray, np.ndarray]:
+        """The sum of the biases for each pair, and the variance of those that are unknown."""
+        total, variance = np.zeros((2, len(pairs)))
+        for family in self.families:
+            at = np.full(len(pairs), -1)
+            if pairs.time is not None:
+                at = _find(family.keys, self.keys(pairs, family.owner, family.period))
+            total += family.biases[at]
+            variance += family.variance * np.where(at < 0, 1, 0.5)
+        return total, variance
+
+
+def _find(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    at = np.searchsorted(ordered, keys).clip(max=len(ordered) - 1)
+    return np.where(ordered[at] == keys, at, -1)
+
+
+class MomentSampler:
+    def __init__(self, pairs: Pairs) -> None:
+        self.codes: list[np.ndarray] = []
+        self.moments = Moments([], np.zeros(0, np.int64), np.zeros(0, np.int32))
+        self.total = np.zeros(len(pairs), np.float32)
+        if pairs.time is not None:
+            days, counts = np.unique(self.moments.keys(pairs, "user", DAY), return_counts=True)
+            self.moments = Moments([], days, with_unknown(counts.astype(np.int32)))
+        families = self.moments.families
+        for owner, period in [BUSY_DAY, *PERIODS] if pairs.time is not None else []:
+            codes, keys = pd.factorize(self.moments.keys(pairs, owner, period), sort=True)
+            # Dates alone cannot tell minutes apart, and a bias for each rating is just noise.
+            repeats = bool(families) and np.array_equal(codes, self.codes[-1])
+            if not repeats and len(keys) < len(pairs):
+                families.append(Family(owner, period, keys, np.zeros(len(keys) + 1, "f4"), 0.0))
+                self.codes.append(codes.astype(np.uint32))
+        self.biases = [np.zeros(len(family.keys), np.float32) for family in families]
+        self.means = [biases.copy() for biases in self.biases]
+        self.precisions = np.full(len(families), 200.0)
+        self.variance_sums = np.zeros(len(families))
+
+    def draw(self, errors: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> None:
+        """Draw every bias, taking its change out of `errors`."""
+        for at, (codes, biases) in enumerate(zip(self.codes, self.biases, strict=True)):
+            noise = random.standard_normal(len(biases), np.float32)
+            self.means[at] = _draw(
+                codes, biases, self.precisions[at], noise, errors, weights, self.total
+            )
+            _rescale(codes, biases, random.standard_normal(), errors, weights, self.total)
+            self.precisions[at] = random.gamma((len(biases) + 1) / 2, 2 / (1e-6 + biases @ biases))
+
+    def keep(self) -> None:
+        self.variance_sums += 1 / self.precisions
+        for family, means in zip(self.moments.families, self.means, strict=True):
+            family.biases[:-1] += means
+
+    def average(self, kept: int) -> Moments:
+        families = [
+            family._replace(biases=family.biases / kept, variance=float(variance / kept))
+            for family, variance in zip(self.moments.families, self.variance_sums, strict=True)
+        ]
+        return self.moments._replace(families=families)
+
+
+@kernel
+def _draw(
+    codes: np.ndarray,
+    biases: np.ndarray,
+    precision: float,
+    noise: np.ndarray,
+    errors: np.ndarray,
+    weights: np.ndarray,
+    total: np.ndarray,
+) -> np.ndarray:
+    """Draw one family's biases, and return their conditional means."""
+    means, evidence = np.zeros(len(biases), np.float32), np.full(len(biases), precision, np.float32)
+    for row, code in enumerate(codes):
+        means[code] += weights[row] * (errors[row] + biases[code])
+        evidence[code] += weights[row]
+    means /= evidence
+    change = means + noise / np.sqrt(evidence) - biases
+    biases += change
+    for row, code in enumerate(codes):
+        errors[row] -= change[code]
+        total[row] += change[code]
+    return means
+
+
+@kernel
+def _rescale(
+    codes: np.ndarray,
+    biases: np.ndarray,
+    noise: float,
+    errors: np.ndarray,
+    weights: np.ndarray,
+    total: np.ndarray,
+) -> None:
+    """Draw one multiplier for the whole family, under a half-normal prior on its spread.
+
+    Where each bias has few ratings, the Gamma draw alone moves the precision very slowly.
+    """
+    evidence = np.mean(biases**2) / SPREAD**2 + 1e-12
+    pull = -evidence
+    for row, code in enumerate(codes):
+        pull += weights[row] * biases[code] * errors[row]
+        evidence += weights[row] * biases[code] ** 2
+    change = np.float32(pull / evidence + noise / np.sqrt(evidence))
+    for row, code in enumerate(codes):
+        errors[row] -= change * biases[code]
+        total[row] += change * biases[code]
+    biases *= 1 + change

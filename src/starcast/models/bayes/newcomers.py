@@ -1,0 +1,90 @@
+"""Fold in new users: sample only their own parts, against a few stored draws of all the rest."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from starcast.models.bayes.algebra import gram, times
+from starcast.models.bayes.ordinal import CutPrior
+from starcast.models.bayes.posterior import Members, Posterior, partner_moments, traits
+from starcast.models.bayes.prior import count_features
+from starcast.models.bayes.sampler import Chain, Sampler
+
+KEPT_DRAWS = 12
+FIRST_STEPS, STEPS = 12, 3
+
+
+class Draw(NamedTuple):
+    """One draw of everything that a new user meets. The long arrays are in half precision."""
+
+    item_vectors: np.ndarray
+    item_weights: np.ndarray
+    partner_moments: np.ndarray
+    effects: list[np.ndarray]
+    typical_count: float
+    prior_precision: np.ndarray
+    noise_precision: float
+    cut_prior: CutPrior | None
+    basis: np.ndarray  # Carries this draw's user factors over to the averaged item factors.
+
+    @staticmethod
+    def of(sampler: Sampler) -> "Draw":
+        chain, prior = sampler.chain, sampler.priors[1]
+        return Draw(
+            chain.items.vectors.astype(np.float16),
+            chain.items.weights,
+            partner_moments(chain.items),
+            [effects.astype(np.float16) for effects in prior.effects],
+            float(np.log(chain.users.counts).mean()),
+            prior.precision,
+            # A newcomer's ratings come without times, so the time terms count as noise.
+            float(1 / (1 / chain.precision + np.sum(1 / sampler.moments.precisions) / 2)),
+            chain.cuts.prior if chain.cuts else None,
+            np.zeros(0),
+        )
+
+    def aligned(self, factors: np.ndarray, counts: np.ndarray) -> "Draw":
+        """Regress this draw's item factors on the averaged ones."""
+        width = factors.shape[1]
+        moments = gram(np.hstack([factors, self.item_vectors[:, :-1]]), np.sqrt(counts))
+        basis = np.linalg.lstsq(moments[:width, :width], moments[:width, width:])[0]
+        return self._replace(basis=basis.T.astype(np.float32))
+
+
+def fold_in(chain: Chain, known: np.ndarray, draws: list[Draw], posterior: Posterior) -> Posterior:
+    """The posterior with the chain's users in place of its own. `known` codes the chain's items."""
+    users, items = chain.users, chain.items
+    sets = users.rated_sets(items)
+    rated = csr_array((sets.values, sets.columns, sets.starts), (len(known), len(users.counts))).T
+    if chain.cuts and posterior.cuts is not None:
+        chain.cuts.cuts[:] = posterior.cuts[-1]
+    sums: list = [0, 0, 0]
+    for number, draw in enumerate(draws):
+        items.vectors, items.weights = (
+            draw.item_vectors[known].astype("f4"),
+            draw.item_weights[known],
+        )
+        chain.precision = draw.noise_precision
+        means = (count_features(users.counts, draw.typical_count).T @ draw.effects[0]).astype("f4")
+        means += sum(rated @ effects[known].astype("f4") for effects in draw.effects[1:])
+        if chain.cuts and draw.cut_prior:
+            chain.cuts.prior = draw.cut_prior
+        for steps_left in reversed(range(STEPS if number else FIRST_STEPS)):
+            prior = (means, draw.prior_precision)
+            users.draw(items, chain.opinions, chain.precision, prior, chain.random, relaxation=0)
+            errors = chain.opinions - chain.scores()
+            chain.draw_user_noise(errors)
+            chain.draw_opinions(errors, chain.noise_weights())
+            if steps_left < STEPS:
+                sums[0] += times(users.means[:, :-1], draw.basis)
+                sums[1] += traits(users, draw.partner_moments, chain.precision)
+                sums[2] += chain.cuts.cuts if chain.cuts else 0
+    factors, averages, cuts = (total / (STEPS * len(draws)) for total in sums)
+    members = map(_keep_newcomer, (factors, *averages), posterior.users)
+    cuts = None if posterior.cuts is None else _keep_newcomer(cuts, posterior.cuts)
+    return Posterior(Members(*members), posterior.items, cuts)
+
+
+def _keep_newcomer(values: np.ndarray, old: np.ndarray) -> np.ndarray:
+    return np.concatenate([values, old[-1:]], dtype=np.float32)

@@ -1,0 +1,176 @@
+"""Stars are ordered labels, and each user draws the lines between them in their own places.
+
+A rating is the level into which a hidden Gaussian opinion falls. The logs of the gaps between one
+user's cut points have a Gaussian prior that is learnt from all users, so the model can find out,
+for instance, that many people never give half stars.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from starcast.models.bayes.algebra import draw_in_threads, draw_precision
+from starcast.models.sparse import even_spans, kernel
+
+# Φ by table: it is needed a dozen times for each rating in each sweep.
+REACH, STEPS = 7.0, 256
+PHI = ndtr(np.arange(-REACH * STEPS, REACH * STEPS + 2) / STEPS)
+ANCHOR_SPREAD = 0.2  # Biases already shift a user, so the middle cut point stays near its start.
+
+
+class CutPrior(NamedTuple):
+    gap_mean: np.ndarray
+    gap_precision: np.ndarray
+    anchor: int
+    anchor_at: float
+
+
+class CutPoints:
+    """The ratings must be sorted by user and level; `starts` marks each such run."""
+
+    def __init__(self, starts: np.ndarray, levels: int) -> None:
+        self.starts, self.levels = starts, levels
+        counts = np.diff(starts).reshape(-1, levels)
+        shares = (counts.sum(0) + 1) / (counts.sum() + levels)
+        common = ndtri(np.cumsum(shares)[:-1])
+        middle = int(np.argmin(np.abs(common)))
+        gaps = np.log(np.diff(common))
+        self.prior = CutPrior(gaps, 4 * np.eye(len(gaps)), middle, float(common[middle]))
+        self.cuts = np.tile(common, (len(counts), 1))
+        self.pieces = even_spans(starts[::levels], 2**15, overhead=100)
+
+    def draw_prior(self, random: np.random.Generator) -> None:
+        gaps = np.log(np.diff(self.cuts))
+        users, size = gaps.shape
+        centred = gaps - gaps.mean(0)
+        scatter = centred.T @ centred + np.eye(size)
+        precision = draw_precision(scatter, users + size + 1, random)
+        root = np.linalg.cholesky(users * precision)
+        mean = gaps.mean(0) + np.linalg.solve(root.T, random.standard_normal(size))
+        self.prior = self.prior._replace(gap_mean=mean, gap_precision=precision)
+
+    def draw(
+        self, scores: np.ndarray, roots: np.ndarray, random: np.random.Generator
+    ) -> np.ndarray:
+        """Move the cut points by Metropolis steps, then draw the opinion behind each rating.
+
+        `roots` is one over the noise's standard deviation.
+        """
+        levels, prior, opinions = self.levels, self.prior, np.empty_like(scores)
+
+        def draw_piece(users: slice, random: np.random.Generator) -> None:
+            starts = self.starts[users.start * levels : users.stop * levels + 1]
+            rows, cuts = slice(starts[0], starts[-1]), self.cuts[users]
+            steps = random.standard_normal((len(cuts), 2 * levels))
+            bars = -random.standard_exponential(steps.shape)
+            chances = random.random(rows.stop - rows.start)
+            _draw(cuts, starts - starts[0], scores[rows], roots[rows], prior, steps, bars, chances)
+            opinions[rows] = scores[rows] + ndtri(chances) / roots[rows]
+
+        draw_in_threads(draw_piece, self.pieces, random)
+        return opinions
+
+
+@kernel
+def phi(x: float) -> float:
+    place = (min(max(x, -REACH), REACH) + REACH) * STEPS
+    at = np.uint32(place)
+    return PHI[at] + (place - at) * (PHI[at + 1] - PHI[at])
+
+
+@kernel
+def _log_likelihood(low: float, high: float, scores: np.ndarray, roots: np.ndarray) -> float:
+    """Of the ratings at one level. Chances are multiplied for as long as is safe, to save logs."""
+    total, product = 0.0, 1.0
+    for at in range(len(scores)):
+        product *= (
+            phi((high - scores[at]) * roots[at]) - phi((low - scores[at]) * roots[at]) + 1e-12
+        )
+        if product < 1e-250:
+            total, product = total + np.log(product), 1.0
+    return total + np.log(product) if len(scores) else 0.0
+
+
+@kernel
+def _log_prior(edges: np.ndarray, gaps: np.ndarray, prior: CutPrior) -> float:
+    mean, precision, anchor, anchor_at = prior
+    energy = ((edges[anchor + 1] - anchor_at) / ANCHOR_SPREAD) ** 2
+    for i in range(len(mean)):
+        for j in range(len(mean)):
+            energy += (gaps[i + 1] - mean[i]) * precision[i, j] * (gaps[j + 1] - mean[j])
+    return -energy / 2
+
+
+@kernel
+def _shift(left: float, right: float, step: float) -> float:
+    """How far cut points move between gaps of these widths: a symmetric step in their logs."""
+    if np.isinf(left):
+        return 0.3 * step if np.isinf(right) else -right * np.expm1(step)
+    if np.isinf(right):
+        return left * np.expm1(step)
+    return (left + right) / (1 + right / left * np.exp(-step)) - left
+
+
+@kernel
+def _draw(
+    cuts: np.ndarray,
+    starts: np.ndarray,
+    scores: np.ndarray,
+    roots: np.ndarray,
+    prior: CutPrior,
+    steps: np.ndarray,
+    bars: np.ndarray,
+    chances: np.ndarray,
+) -> None:
+    """Update `cuts`, and squeeze each uniform draw in `chances` into its rating's slice of Φ."""
+    levels = cuts.shape[1] + 1
+    # Level k lies between edges k and k + 1. Row 0 is the current state, and row 1 a proposal.
+    edges, gaps, fits = np.empty((2, levels + 1)), np.empty((2, levels)), np.empty((2, levels))
+    edges[:, 0], edges[:, -1] = -np.inf, np.inf
+    for user in range(len(cuts)):
+        at = starts[user * levels : (user + 1) * levels + 1]
+        edges[0, 1:-1] = cuts[user]
+        _measure(0, levels, edges[0], gaps[0], fits[0], at, scores, roots)
+        current = fits[0].sum() + _log_prior(edges[0], gaps[0], prior)
+        # Move each cut point alone, then each adjacent two: a narrow level only moves whole.
+        for move in range(2 * levels - 3):
+            first = move + 1 if move < levels - 1 else move - levels + 2
+            last = first if move < levels - 1 else first + 1
+            for k in range(levels):
+                edges[1, k], gaps[1, k], fits[1, k] = edges[0, k], gaps[0, k], fits[0, k]
+            fewest = min(at[first] - at[first - 1], at[last + 1] - at[last])
+            step = steps[user, move] * 2 / np.sqrt(6 + fewest)
+            left, right = edges[0, first] - edges[0, first - 1], edges[0, last + 1] - edges[0, last]
+            shift = _shift(left, right, step)
+            for k in range(first, last + 1):
+                edges[1, k] += shift
+            _measure(first - 1, last + 1, edges[1], gaps[1], fits[1], at, scores, roots)
+            proposed = fits[1].sum() + _log_prior(edges[1], gaps[1], prior)
+            if proposed - current > bars[user, move]:
+                current = proposed
+                for k in range(levels):
+                    edges[0, k], gaps[0, k], fits[0, k] = edges[1, k], gaps[1, k], fits[1, k]
+        cuts[user] = edges[0, 1:-1]
+        for k in range(levels):
+            for row in range(at[k], at[k + 1]):
+                low = phi((edges[0, k] - scores[row]) * roots[row])
+                high = phi((edges[0, k + 1] - scores[row]) * roots[row])
+                chances[row] = low + chances[row] * (high - low)
+
+
+@kernel
+def _measure(
+    first: int,
+    stop: int,
+    edges: np.ndarray,
+    gaps: np.ndarray,
+    fits: np.ndarray,
+    at: np.ndarray,
+    scores: np.ndarray,
+    roots: np.ndarray,
+) -> None:
+    for k in range(first, stop):
+        rows = slice(at[k], at[k + 1])
+        gaps[k] = np.log(edges[k + 1] - edges[k])
+        fits[k] = _log_likelihood(edges[k], edges[k + 1], scores[rows], roots[rows])

@@ -1,0 +1,87 @@
+"""What is kept of the draws: running averages, whose size does not grow with the sweeps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starcast.models.base import with_unknown
+from starcast.models.bayes.algebra import ProductSum, gram, times
+from starcast.models.bayes.sampler import Chain, Side
+
+
+class Members(NamedTuple):
+    """Posterior means for the users, or the items. The last row is the typical newcomer."""
+
+    factors: np.ndarray
+    bias: np.ndarray
+    doubt: np.ndarray  # The variance of its score with a typical partner.
+    noise: np.ndarray  # Its share of the noise variance, which is the product of the two sides'.
+
+
+class Posterior(NamedTuple):
+    users: Members
+    items: Members
+    cuts: np.ndarray | None
+
+
+def traits(side: Side, partners: np.ndarray, noise_precision: float) -> np.ndarray:
+    """Bias, doubt and noise in the current draw, as three rows."""
+    doubt = _energy(side.vectors - side.means, partners)
+    return np.stack([side.means[:, -1], doubt, 1 / (noise_precision * side.weights)])
+
+
+def partner_moments(other: Side) -> np.ndarray:
+    """The mean of [q, 1][q, 1]ᵀ over all ratings."""
+    regressors = other.vectors.copy()
+    regressors[:, -1] = 1
+    return gram(regressors, other.counts / other.counts.sum())
+
+
+def _energy(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", times(vectors, matrix), vectors)
+
+
+class Average:
+    def __init__(self, chain: Chain) -> None:
+        self.chain, self.count = chain, 0
+        users, items = chain.users, chain.items
+        rank = users.vectors.shape[1] - 1
+        self.products = ProductSum(2 * rank, np.sqrt(users.counts), np.sqrt(items.counts))
+        self.traits = [np.zeros((3, len(side.counts))) for side in (users, items)]
+        self.cuts = np.zeros_like(chain.cuts.cuts) if chain.cuts else None
+
+    def add(self) -> None:
+        chain = self.chain
+        # Users were drawn last, so their conditional means can stand in, with less noise.
+        self.products.add(chain.users.means[:, :-1], chain.items.vectors[:, :-1])
+        self.traits[0] += traits(chain.users, partner_moments(chain.items), chain.precision)
+        self.traits[1] += traits(chain.items, partner_moments(chain.users), 1)
+        if chain.cuts:
+            self.cuts += chain.cuts.cuts
+        self.count += 1
+
+    def posterior(self) -> Posterior:
+        users, items, count = self.chain.users, self.chain.items, self.count
+        cuts = None if self.cuts is None else _and_newcomer(self.cuts / count, users)
+        return Posterior(
+            _members(users, items, self.products.left / count, self.traits[0] / count),
+            _members(items, users, self.products.right, self.traits[1] / count),
+            cuts,
+        )
+
+
+def _members(side: Side, other: Side, factors: np.ndarray, averages: np.ndarray) -> Members:
+    members = Members(*(_and_newcomer(values, side) for values in (factors, *averages)))
+    # A newcomer could be any of the others, so the doubt is their whole spread.
+    centred = side.vectors - _typical(side.vectors, side).astype(np.float32)
+    members.doubt[-1] = _typical(_energy(centred, partner_moments(other)), side)
+    return members
+
+
+def _and_newcomer(values: np.ndarray, side: Side) -> np.ndarray:
+    return with_unknown(values.astype(np.float32), _typical(values, side))
+
+
+def _typical(values: np.ndarray, side: Side) -> np.ndarray:
+    """Those with few ratings count most: they are the ones who were nearly unseen."""
+    return (1 / side.counts / np.sum(1 / side.counts)).astype(values.dtype) @ values

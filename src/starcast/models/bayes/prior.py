@@ -1,0 +1,108 @@
+"""What to expect of a user or an item before seeing the values of its ratings.
+
+    vector ~ N(x·Y, Λ⁻¹)
+
+x holds a constant, the log of its count, any genres and years, and its *rated set*: whom it has
+ratings with, each weighted 1/√n. What you choose to watch says much about what you will like.
+Each row of Y has the prior N(0, (λΛ)⁻¹), with one λ for each group of features. Λ is Wishart and
+λ is Gamma, so there is nothing to tune.
+"""
+
+import numpy as np
+import pandas as pd
+
+from starcast.data.catalogue import genre_flags
+from starcast.models.bayes.algebra import draw_precision, gram, times
+from starcast.models.sparse import Rows, kernel
+from starcast.parallel import in_threads, spans
+
+COLUMNS_AT_ONCE = 32
+
+
+def count_features(counts: np.ndarray, typical: float) -> np.ndarray:
+    """A constant and the centred log count, as two rows."""
+    return np.stack([np.ones(len(counts)), np.log(counts) - typical])
+
+
+def catalogue_features(catalogue: pd.DataFrame) -> list[Rows]:
+    """Genres; and years, each by itself and by decade."""
+    genre, item = np.nonzero(genre_flags(catalogue).to_numpy().T)
+    groups = [(genre, item)]
+    dated = np.flatnonzero(catalogue.year.notna())
+    for span in (1, 10):
+        groups.append((pd.factorize(catalogue.year.to_numpy()[dated] // span)[0], dated))
+    return [Rows.of(f, item, np.ones(len(item)), f.max() + 1) for f, item in groups if len(item)]
+
+
+def dense_rows(features: np.ndarray) -> Rows:
+    feature, member = np.indices(features.shape).reshape(2, -1)
+    return Rows.of(feature, member, features.ravel(), len(features))
+
+
+class Prior:
+    def __init__(self, groups: list[Rows], members: int, size: int) -> None:
+        self.groups = groups
+        self.effects = [np.zeros((group.height, size), np.float32) for group in groups]
+        self.penalties = np.ones(len(groups))
+        self.precision = np.eye(size) * 10
+        self.means = np.zeros((members, size), np.float32)
+
+    def draw(self, vectors: np.ndarray, random: np.random.Generator) -> None:
+        members, size = vectors.shape
+        gaps = vectors - self.means
+        scatters = [gram(effects) for effects in self.effects]
+        scatter = gram(gaps) + np.tensordot(self.penalties, scatters, 1)
+        count = size + members + sum(group.height for group in self.groups)
+        self.precision = draw_precision(scatter + np.eye(size), count, random)
+        self._draw_effects(gaps, random)
+        self.means = vectors - gaps
+        for at, effects in enumerate(self.effects):
+            energy = np.sum(gram(effects) * self.precision)
+            self.penalties[at] = random.gamma((1 + effects.size) / 2, 2 / (1 + energy))
+
+    def _draw_effects(self, gaps: np.ndarray, random: np.random.Generator) -> None:
+        """Given noise with the covariance Λ⁻¹, the columns of Y are independent problems."""
+        root = np.linalg.inv(np.linalg.cholesky(self.precision))
+        noises = [times(random.standard_normal(y.shape, np.float32), root) for y in self.effects]
+
+        def sweep(columns: slice) -> None:
+            part = gaps[:, columns].copy()
+            for group, effects, noise, penalty in zip(
+                self.groups, self.effects, noises, self.penalties, strict=True
+            ):
+                _sweep(group, penalty, part, effects, noise, columns.start)
+            gaps[:, columns] = part
+
+        in_threads(sweep, spans(gaps.shape[1], min(COLUMNS_AT_ONCE, -(-gaps.shape[1] // 2))))
+
+
+@kernel
+def _sweep(
+    features: Rows,
+    penalty: float,
+    gaps: np.ndarray,
+    effects: np.ndarray,
+    noise: np.ndarray,
+    offset: int,
+) -> None:
+    """Draw some columns of Y one feature at a time, keeping gaps = vector − x·Y up to date."""
+    width = gaps.shape[1]
+    change = np.empty(width, np.float32)
+    for feature in range(len(effects)):
+        first, last = features.starts[feature], features.starts[feature + 1]
+        effect, precision = effects[feature, offset : offset + width], penalty
+        for f in range(width):
+            change[f] = -penalty * effect[f]
+        for at in range(first, last):
+            member, x = features.columns[at], features.values[at]
+            precision += x * x
+            for f in range(width):
+                change[f] += x * gaps[member, f]
+        jitter = precision**-0.5
+        for f in range(width):
+            change[f] = change[f] / precision + jitter * noise[feature, offset + f]
+            effect[f] += change[f]
+        for at in range(first, last):
+            member, x = features.columns[at], features.values[at]
+            for f in range(width):
+                gaps[member, f] -= x * change[f]

@@ -1,0 +1,171 @@
+"""The Gibbs sampler: draw each part of the model in turn, given all the others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from starcast.data.ratings import Ratings
+from starcast.models.bayes.algebra import draw_in_threads
+from starcast.models.bayes.gaussian import draw_vectors
+from starcast.models.bayes.moments import MomentSampler
+from starcast.models.bayes.ordinal import CutPoints
+from starcast.models.bayes.prior import Prior, catalogue_features, count_features, dense_rows
+from starcast.models.sparse import Rows, even_spans, grouped, kernel, row_dots
+
+# Adler's over-relaxation: each draw lands opposite the last, which keeps the distribution and
+# crosses it in fewer sweeps.
+RELAXATION = 0.85
+# Noise weights are Gamma with mean 1. The larger the shape, the more alike they are.
+USER_NOISE_SHAPE, ITEM_NOISE_SHAPE = 20, 60
+
+
+class Side:
+    """The users, or the items. Each has a vector [factors, bias] and a noise weight."""
+
+    def __init__(self, own: np.ndarray, partner: np.ndarray, members: int, rank: int) -> None:
+        self.own, self.partner = own, partner
+        self.starts, self.order = grouped(own, members)
+        self.partners = partner[self.order].view(np.uint32)
+        self.counts = np.diff(self.starts)
+        self.vectors = np.zeros((members, rank + 1), np.float32)
+        self.means = self.vectors.copy()  # Of the conditional that each vector was drawn from.
+        self.weights = np.ones(members, np.float32)
+        self.pieces = even_spans(self.starts, 2**15, overhead=rank)
+
+    def rated_sets(self, other: "Side") -> Rows:
+        """For each member of the other side, its partners here, each weighted 1/√n."""
+        return Rows(other.starts, other.partners, (self.counts**-0.5).astype("f4")[other.partners])
+
+    def draw(
+        self,
+        other: "Side",
+        targets: np.ndarray,
+        noise_precision: float,
+        prior: tuple[np.ndarray, np.ndarray],
+        random: np.random.Generator,
+        relaxation: float = RELAXATION,
+    ) -> None:
+        weights = self.weights * np.float32(noise_precision)
+        prior_means, precision = prior[0], prior[1].astype(np.float32)
+
+        def draw_piece(at: slice, random: np.random.Generator) -> None:
+            starts, means = self.starts[at.start : at.stop + 1], self.means[at]
+            rows = slice(starts[0], starts[-1])
+            noise = random.standard_normal(means.shape, np.float32)
+            draw_vectors(
+                starts - starts[0],
+                self.partners[rows],
+                targets[self.order[rows]],
+                other.vectors,
+                other.weights,
+                weights[at],
+                precision,
+                prior_means[at] @ precision,
+                means,
+                noise,
+            )
+            mirrored = relaxation * (means - self.vectors[at])
+            self.vectors[at] = means + mirrored + (1 - relaxation**2) ** 0.5 * noise
+
+        draw_in_threads(draw_piece, self.pieces, random)
+
+    def squares(self, other: "Side", errors: np.ndarray) -> np.ndarray:
+        """Each member's squared errors, weighted by its partners' noise weights."""
+        return _weighted_squares(errors, self.own, len(self.counts), self.partner, other.weights)
+
+    def draw_weights(self, energy: np.ndarray, shape: float, random: np.random.Generator) -> None:
+        self.weights = (random.gamma(shape + self.counts / 2) / (shape + energy / 2)).astype("f4")
+
+
+class Chain:
+    """The ratings as the sampler holds them, with the steps that fitting and folding in share."""
+
+    def __init__(
+        self,
+        ratings: Ratings,
+        rank: int,
+        levels: np.ndarray | None,
+        standard: tuple[float, float],
+        seed: int,
+    ) -> None:
+        self.random, self.cuts = np.random.default_rng(seed), None
+        users, steps = len(ratings.users), 1 if levels is None else len(levels)
+        level = (
+            0
+            if levels is None
+            else np.searchsorted(levels[1:] + levels[:-1], 2 * ratings.rating, "right")
+        )
+        starts, order = grouped((ratings.user * steps + level).astype(np.int32), users * steps)
+        if levels is not None:
+            self.cuts = CutPoints(starts, steps)
+        self.ratings = ratings = ratings.take(order)
+        self.opinions = (ratings.rating - np.float32(standard[0])) / np.float32(standard[1])
+        self.users = Side(ratings.user, ratings.item, users, rank)
+        self.items = Side(ratings.item, ratings.user, len(ratings.items), rank)
+        self.precision = 1.5  # α: the noise of a rating has the precision α·a_u·c_i.
+
+    def scores(self) -> np.ndarray:
+        """p_u·q_i + b_u + b_i for every rating, as [p_u, b_u, 1]·[q_i, 1, b_i]."""
+        users, items = self.users.vectors, self.items.vectors
+        users, items = np.insert(users, users.shape[1], 1, axis=1), np.insert(items, -1, 1, axis=1)
+        return row_dots(users, items, self.ratings.user, self.ratings.item)
+
+    def noise_weights(self) -> np.ndarray:
+        by_user = np.float32(self.precision) * self.users.weights
+        return by_user[self.ratings.user] * self.items.weights[self.ratings.item]
+
+    def draw_user_noise(self, errors: np.ndarray) -> None:
+        energy = self.precision * self.users.squares(self.items, errors)
+        self.users.draw_weights(energy, USER_NOISE_SHAPE, self.random)
+
+    def draw_opinions(self, errors: np.ndarray, weights: np.ndarray) -> None:
+        if self.cuts:
+            self.opinions = self.cuts.draw(self.opinions - errors, np.sqrt(weights), self.random)
+
+
+class Sampler:
+    """A chain with priors and time terms: the whole model."""
+
+    def __init__(
+        self, chain: Chain, *, rated_sets: bool, catalogue: bool, own_noise: bool, times: bool
+    ) -> None:
+        self.chain, self.own_noise, self.priors = chain, own_noise, []
+        ratings = chain.ratings
+        for side, other in ((chain.items, chain.users), (chain.users, chain.items)):
+            groups = [dense_rows(count_features(side.counts, np.log(side.counts).mean()))]
+            groups += [side.rated_sets(other)] if rated_sets else []
+            if catalogue and side is chain.items:
+                groups += catalogue_features(ratings.catalogue)
+            self.priors.append(Prior(groups, *side.vectors.shape))
+            side.vectors[:] = 0.1 * chain.random.standard_normal(side.vectors.shape, np.float32)
+        self.moments = MomentSampler(ratings if times else replace(ratings, time=None))
+
+    def sweep(self) -> None:
+        chain, random = self.chain, self.chain.random
+        users, items = chain.users, chain.items
+        targets = chain.opinions - self.moments.total
+        for side, other, prior in zip((items, users), (users, items), self.priors, strict=True):
+            side.draw(other, targets, chain.precision, (prior.means, prior.precision), random)
+            prior.draw(side.vectors, random)
+        errors = targets - chain.scores()
+        if self.own_noise:
+            chain.draw_user_noise(errors)
+        squares = items.squares(users, errors)
+        if self.own_noise:
+            items.draw_weights(chain.precision * squares, ITEM_NOISE_SHAPE, random)
+        chain.precision = random.gamma(1 + len(errors) / 2) / (0.5 + squares @ items.weights / 2)
+        weights = chain.noise_weights()
+        self.moments.draw(errors, weights, random)
+        chain.draw_opinions(errors, weights)
+        if chain.cuts:
+            chain.cuts.draw_prior(random)
+
+
+@kernel
+def _weighted_squares(
+    errors: np.ndarray, own: np.ndarray, members: int, partner: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    sums = np.zeros(members)
+    for row in range(len(errors)):
+        sums[own[row]] += weights[partner[row]] * errors[row] ** 2
+    return sums

@@ -1,0 +1,51 @@
+"""The mean, and how far each item and user stands from it."""
+
+import numpy as np
+
+from starcast.data.ratings import Pairs, Ratings
+from starcast.models.base import Model, require
+from starcast.models.sparse import kernel
+
+
+class Biases(Model):
+    """r̂ = μ + b_i + b_u, where b_i = Σ (r − μ − b_u) / (n_i + λ_i), and likewise b_u.
+
+    Items are estimated first, then users, `passes` times over. A penalty of None leaves that
+    bias out. Ten passes with penalties of 10 and 15 are Surprise's BaselineOnly.
+    """
+
+    item_penalty: float | None = 10.0
+    user_penalty: float | None = 15.0
+    passes: int = 10
+
+    def learn(self, ratings: Ratings) -> None:
+        lowest = min(self.item_penalty or 0, self.user_penalty or 0)
+        require(lowest >= 0, self, "a penalty must not be negative")
+        user, item, rating = ratings.user, ratings.item, ratings.rating
+        self.user_bias_ = np.zeros(len(ratings.users) + 1)
+        self.item_bias_ = np.zeros(len(ratings.items) + 1)
+        for _ in range(self.passes):
+            if self.item_penalty is not None:
+                sums = residual_sums(
+                    rating, item, len(self.items_), user, self.mean_ + self.user_bias_
+                )
+                self.item_bias_[:-1] = sums / (ratings.item_counts + self.item_penalty)
+            if self.user_penalty is not None:
+                sums = residual_sums(
+                    rating, user, len(self.users_), item, self.mean_ + self.item_bias_
+                )
+                self.user_bias_[:-1] = sums / (ratings.user_counts + self.user_penalty)
+
+    def score(self, pairs: Pairs) -> np.ndarray:
+        return (self.mean_ + self.user_bias_)[pairs.user] + self.item_bias_[pairs.item]
+
+
+@kernel
+def residual_sums(
+    rating: np.ndarray, group: np.ndarray, groups: int, other: np.ndarray, expected: np.ndarray
+) -> np.ndarray:
+    """For each group, Σ (rating − expected[other])."""
+    sums = np.zeros(groups)
+    for row in range(len(rating)):
+        sums[group[row]] += rating[row] - expected[other[row]]
+    return sums

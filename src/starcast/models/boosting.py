@@ -1,0 +1,148 @@
+"""Stacks that learn with XGBoost."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from starcast.data.ratings import Ratings
+from starcast.data.split import user_folds
+from starcast.models.base import Model
+from starcast.models.blends import Stack
+from starcast.parallel import serial_blas, thread_count
+
+PATIENCE = 15
+STOPPING_FOLDS = 5
+RIDGE = 50
+CONVINCING = 2.5  # Standard errors.
+
+
+class Boosted(Stack):
+    """r̂ = the mean of the input models + trees over all the inputs' outputs.
+
+    A fifth of the lesson is set aside to stop the boosting and to choose among `depths`.
+    """
+
+    depths: tuple[int, ...] = (3, 6)
+    rate: float = 0.15
+    most_trees: int = 300
+
+    def start(self, table: pd.DataFrame) -> np.ndarray:
+        """The prediction that the trees correct."""
+        models = self._models()
+        return table[models].to_numpy().mean(1) if models else np.full(len(table), self.centre_)
+
+    def describe(self, table: pd.DataFrame) -> pd.DataFrame:
+        """What the trees see: the paper gives them each model's prediction and no more."""
+        extras = tuple(f"{name}: " for name in self._models())
+        return table[[column for column in table if not column.startswith(extras)]]
+
+    def study(self, table: pd.DataFrame, held: Ratings) -> None:
+        import xgboost
+
+        # In standard units, XGBoost's thresholds mean the same on every scale.
+        self.centre_, self.unit_ = held.mean, float(held.rating.std()) or 1.0
+        features = self.describe(table)
+        self.features_, values = list(features), features.to_numpy(np.float32)
+        target = (held.rating - self.start(table)) / self.unit_
+        learns, stops = self._parts(held)
+        train = xgboost.QuantileDMatrix(values[learns], target[learns], max_bin=64)
+        watch = xgboost.QuantileDMatrix(values[stops], target[stops], max_bin=64, ref=train)
+        boosters = [
+            xgboost.train(
+                self._parameters(depth, int(learns.sum())),
+                train,
+                self.most_trees,
+                evals=[(watch, "stopping")],
+                early_stopping_rounds=PATIENCE,
+                verbose_eval=False,
+            )
+            for depth in self.depths
+        ]
+        best = min(boosters, key=lambda booster: booster.best_score)
+        self.trees_ = np.frombuffer(best[: best.best_iteration + 1].save_raw(), np.uint8)
+
+    def combine(self, table: pd.DataFrame) -> np.ndarray | pd.DataFrame:
+        values = self.describe(table).to_numpy(np.float32)
+        return self.start(table) + self.unit_ * self._booster().inplace_predict(values)
+
+    def importance(self) -> pd.Series:
+        """Each feature's share of the trees' total gain."""
+        gains = self._booster().get_score(importance_type="total_gain")
+        shares = pd.Series(
+            {name: gains.get(f"f{at}", 0.0) for at, name in enumerate(self.features_)}
+        )
+        return shares / (shares.sum() or 1)
+
+    def _parts(self, held: Ratings) -> tuple[np.ndarray, np.ndarray]:
+        stops = user_folds(held, STOPPING_FOLDS, self.seed) == 0
+        return ~stops if len(held) > 1 else stops, stops
+
+    def _models(self) -> list[str]:
+        return [name for name, each in self.inputs.items() if isinstance(each, Model)]
+
+    def _parameters(self, depth: int, rows: int) -> dict[str, Any]:
+        return {
+            "max_depth": depth,
+            "eta": self.rate,
+            "min_child_weight": min(100, rows / 20),
+            "lambda": 50,
+            "max_bin": 64,
+            "base_score": 0,
+            "nthread": thread_count(),
+        }
+
+    def _booster(self) -> Any:
+        import xgboost
+
+        return xgboost.Booster({"nthread": thread_count()}, model_file=bytearray(self.trees_))
+
+
+class Best(Boosted):
+    """The first input, moved towards the others by ridge regression, then corrected by trees.
+
+    The trees see how far each model stands from the first, and how much is known of the user and
+    the item, so they learn whom to trust where. The correction is applied only as far as the
+    rows set aside bear it out. The interval and the chance of liking are the first input's.
+    """
+
+    rate: float = 0.05
+
+    def study(self, table: pd.DataFrame, held: Ratings) -> None:
+        (learns, stops), (lead, gaps) = self._parts(held), self._gaps(table)
+        errors, gaps = held.rating - lead, gaps[learns]
+        with serial_blas():
+            ridge = RIDGE * (held.rating.var() or 1) * np.eye(gaps.shape[1])
+            self.weights_ = np.linalg.solve(gaps.T @ gaps + ridge, gaps.T @ errors[learns])
+        super().study(table, held)
+        correction = np.asarray(super().combine(table[stops])) - lead[stops]
+        self.trust_ = _trust(correction, errors[stops], held.user[stops])
+
+    def start(self, table: pd.DataFrame) -> np.ndarray:
+        lead, gaps = self._gaps(table)
+        return lead + (gaps * self.weights_).sum(1)
+
+    def describe(self, table: pd.DataFrame) -> pd.DataFrame:
+        first, *others = self._models()
+        return table.assign(**{name: table[name] - table[first] for name in others})
+
+    def combine(self, table: pd.DataFrame) -> pd.DataFrame:
+        first = self._models()[0]
+        correction = super().combine(table) - table[first]
+        prediction = (table[first] + self.trust_ * correction).clip(*self.scale_)
+        low, high, like = (table[f"{first}: {output}"] for output in ("low", "high", "like"))
+        low, high = np.minimum(low, prediction), np.maximum(high, prediction)
+        return pd.DataFrame({"prediction": prediction, "low": low, "high": high, "like": like})
+
+    def _gaps(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        predictions = table[self._models()].to_numpy()
+        return predictions[:, 0], predictions[:, 1:] - predictions[:, :1]
+
+
+def _trust(correction: np.ndarray, errors: np.ndarray, user: np.ndarray) -> float:
+    """The share of a correction to apply: its slope, shrunk to 0 unless many users agree."""
+    agreement = np.bincount(user, correction * errors)
+    total, chance = agreement.sum(), CONVINCING * np.sqrt(np.sum(agreement**2))
+    if total <= chance:
+        return 0.0
+    return float(min(1, total / np.sum(correction**2)) * (1 - (chance / total) ** 2))

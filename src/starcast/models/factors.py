@@ -1,0 +1,108 @@
+"""Matrix factorisation by stochastic gradient descent: Funk's SVD, and Koren's SVD++."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from starcast.data.ratings import Pairs, Ratings
+from starcast.models.base import Model, require, with_unknown
+from starcast.models.neighbours import matrix
+from starcast.models.sparse import Rows, dot, kernel, row_dots
+from starcast.parallel import progress
+
+
+def star_size(scale: tuple[float, float]) -> float:
+    """The unit in which this scale is about as wide as five stars.
+
+    Learning rates that suit stars diverge on a scale of 0 to 100. A power of two leaves stars
+    and half stars exactly as they are.
+    """
+    return float(2 ** np.round(np.log2((scale[1] - scale[0]) / 4 or 1)))
+
+
+class SVD(Model):
+    """r̂ = μ + b_u + b_i + q_i·p_u, with Surprise's defaults.
+
+    With `implicit` it is SVD++: p_u gains Σ y_j / √n_u over the n_u items that u has rated.
+    """
+
+    factors: int = 100
+    epochs: int = 20
+    rate: float = 0.005
+    penalty: float = 0.02
+    implicit: bool = False
+    seed: int = 0
+
+    def learn(self, ratings: Ratings) -> None:
+        require(self.factors >= 1 and self.rate > 0, self, "factors and rate must be above 0")
+        self.unit_ = star_size(self.scale_)
+        rows = matrix(ratings, "users", (ratings.rating - self.mean_) / self.unit_)
+        random = np.random.default_rng(self.seed)
+        users, items = len(ratings.users), len(ratings.items)
+        p, q, y = (
+            0.1 * random.standard_normal((count, self.factors), np.float32)
+            for count in (users, items, items * self.implicit)
+        )
+        user_bias, item_bias = np.zeros(users, np.float32), np.zeros(items, np.float32)
+        rate, penalty = np.float32(self.rate), np.float32(self.penalty)
+        for _ in progress(range(self.epochs), "Epochs"):
+            _epoch(rows, user_bias, item_bias, p, q, y, rate, penalty)
+        if self.implicit:
+            weights = (ratings.user_counts**-0.5).astype(np.float32)[rows.row_of_entries()]
+            p += csr_array((weights, rows.columns, rows.starts), (users, items)) @ y
+        self.user_bias_, self.item_bias_ = with_unknown(user_bias), with_unknown(item_bias)
+        self.user_factors_, self.item_factors_ = with_unknown(p), with_unknown(q)
+
+    def score(self, pairs: Pairs) -> np.ndarray:
+        taste = row_dots(self.user_factors_, self.item_factors_, pairs.user, pairs.item)
+        biases = self.user_bias_[pairs.user] + self.item_bias_[pairs.item]
+        return self.mean_ + self.unit_ * (biases + taste)
+
+
+@kernel
+def _epoch(
+    rows: Rows,
+    user_bias: np.ndarray,
+    item_bias: np.ndarray,
+    p: np.ndarray,
+    q: np.ndarray,
+    y: np.ndarray,
+    rate: float,
+    penalty: float,
+) -> None:
+    """One pass, user by user.
+
+    Every rating of a user moves all of that user's y_j alike. So we follow their sum, and settle
+    with each y_j once at the end: linear in the ratings, where the plain rule is quadratic.
+    """
+    factors, implicit, keep = p.shape[1], len(y) > 0, np.float32(1) - rate * penalty
+    history, before = np.zeros(factors, np.float32), np.zeros(factors, np.float32)
+    for user in range(len(p)):
+        first, last = rows.starts[user], rows.starts[user + 1]
+        p_u, weight = p[user], np.float32((last - first) ** -0.5)
+        if implicit:
+            history[:] = 0
+            for item in rows.columns[first:last]:
+                for f in range(factors):
+                    history[f] += weight * y[item, f]
+            before[:] = history
+        for at in range(first, last):
+            item = rows.columns[at]
+            q_i = q[item]
+            taste = dot(p_u, q_i) + dot(history, q_i) if implicit else dot(p_u, q_i)
+            step = rate * (rows.values[at] - user_bias[user] - item_bias[item] - taste)
+            user_bias[user] = keep * user_bias[user] + step
+            item_bias[item] = keep * item_bias[item] + step
+            if implicit:
+                for f in range(factors):
+                    whole = p_u[f] + history[f]
+                    p_u[f] = keep * p_u[f] + step * q_i[f]
+                    history[f] = keep * history[f] + step * q_i[f]
+                    q_i[f] = keep * q_i[f] + step * whole
+            else:
+                for f in range(factors):
+                    p_u[f], q_i[f] = keep * p_u[f] + step * q_i[f], keep * q_i[f] + step * p_u[f]
+        if implicit:
+            kept = np.float32(keep ** (last - first))
+            for item in rows.columns[first:last]:
+                for f in range(factors):
+                    y[item, f] = kept * y[item, f] + weight * (history[f] - kept * before[f])

@@ -1,0 +1,80 @@
+"""Small loops over rated pairs that several models share."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from starcast.parallel import in_threads, spans
+
+# Compiled once, free of the interpreter lock, and free to reorder sums so that they vectorise.
+kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+
+
+class Rows(NamedTuple):
+    """A sparse matrix: row r holds `values[starts[r]:starts[r + 1]]` in those `columns`."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    @staticmethod
+    def of(row: np.ndarray, column: np.ndarray, values: np.ndarray, height: int) -> "Rows":
+        starts, order = grouped(row, height)
+        # Unsigned indices spare Numba a test for negative ones in every inner loop.
+        return Rows(starts, column[order].astype(np.uint32), values[order].astype(np.float32))
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    def row_of_entries(self) -> np.ndarray:
+        return np.repeat(np.arange(self.height, dtype=np.int32), np.diff(self.starts))
+
+    def transposed(self, width: int) -> "Rows":
+        return Rows.of(self.columns.view(np.int32), self.row_of_entries(), self.values, width)
+
+
+@njit(nogil=True, cache=True, boundscheck=True)  # Codes may come from a saved file.
+def grouped(codes: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort: where each group starts, and the rows in group order."""
+    starts = np.zeros(groups + 1, np.int64)
+    for code in codes:
+        starts[code + 1] += 1
+    starts = np.cumsum(starts)
+    free, order = starts[:-1].copy(), np.empty(len(codes), np.int32)
+    for row, code in enumerate(codes):
+        order[free[code]] = row
+        free[code] += 1
+    return starts, order
+
+
+def even_spans(starts: np.ndarray, work: int, overhead: int = 0) -> list[slice]:
+    """Runs of rows with about `work` entries each, counting `overhead` more for every row."""
+    load = starts + overhead * np.arange(len(starts))
+    edges = np.unique(np.searchsorted(load, np.arange(work, load[-1], work)))
+    edges = np.unique([0, *edges, len(starts) - 1]).tolist()
+    return list(map(slice, edges, edges[1:]))
+
+
+def row_dots(left: np.ndarray, right: np.ndarray, row: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """`left[row] · right[other]` for each pair."""
+    dots = np.empty(len(row), np.float32)
+    in_threads(lambda at: _dots(left, right, row[at], other[at], dots[at]), spans(len(row), 2**16))
+    return dots
+
+
+@kernel
+def _dots(
+    left: np.ndarray, right: np.ndarray, row: np.ndarray, other: np.ndarray, dots: np.ndarray
+) -> None:
+    for at in range(len(row)):
+        dots[at] = dot(left[row[at]], right[other[at]])
+
+
+@kernel
+def dot(left: np.ndarray, right: np.ndarray) -> np.float32:
+    total = np.float32(0)
+    for at in range(len(left)):
+        total += left[at] * right[at]
+    return total

@@ -1,0 +1,66 @@
+"""Everything that a reader can change about a study, checked once."""
+
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
+
+from starcast.data.columns import parse_option
+from starcast.data.loading import parse_scale
+from starcast.errors import StarcastError, unknown
+
+
+def _listed(value: Any) -> Any:
+    """On a command line, a list arrives as text."""
+    if isinstance(value, str):
+        return value.strip("[]()").replace(",", " ").split()
+    return [value] if isinstance(value, int) else value
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    split: Literal["random", "temporal"] | None = None
+    seed: int = Field(0, ge=0, lt=2**31)
+    effort: Literal["standard", "quick"] = "standard"
+    # How to read the data.
+    columns: Annotated[dict[str, str], BeforeValidator(parse_option)] = {}
+    titles: str | None = None
+    scale: Annotated[tuple[float, float] | None, BeforeValidator(parse_scale)] = None
+    dates: Literal["day-first", "month-first"] | None = None
+    noun: str | None = Field(None, pattern=r"^[^\W\d_]+( [^\W\d_]+)*$", max_length=20)
+    # How to tune, and how large the side experiments are.
+    folds: int = Field(5, ge=2, le=20)
+    neighbours: Annotated[
+        tuple[Annotated[PositiveInt, Field(le=2000)], ...],
+        BeforeValidator(_listed),
+        Field(min_length=1),
+    ] = (5, 10, 20, 40, 100, 200, 400)
+    side_rows: int = Field(200_000, ge=100)
+
+    @classmethod
+    def of(cls, options: dict[str, Any] | str | None = None, **more: Any) -> "Settings":
+        """Settings from `options`, which may be JSON text, and keywords that are not None."""
+        try:
+            given = dict(
+                json.loads(options) if isinstance(options, str) and options else options or {}
+            )
+        except (ValueError, TypeError) as error:
+            raise StarcastError(
+                f'Write options as JSON, like {{"folds": 3}}, not {options!r}.'
+            ) from error
+        given = {name: value for name, value in more.items() if value not in (None, "")} | given
+        for name in given.keys() - cls.model_fields.keys():
+            raise unknown("setting", name, cls.model_fields)
+        try:
+            return cls(**given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            reason = first["msg"].removeprefix("Value error, ").rstrip(".")
+            raise StarcastError(
+                f"The setting {first['loc'][0]} cannot be {first['input']!r}. {reason}."
+            ) from error
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return self.model_dump(include={"columns", "titles", "scale", "dates"})

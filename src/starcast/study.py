@@ -1,0 +1,150 @@
+"""The one object that a notebook opens: settings, data, split and cached results."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from starcast.cache import cached
+from starcast.data import Ratings, Split, load
+from starcast.data.loading import Source
+from starcast.data.split import hold_out, sample_users
+from starcast.errors import unknown
+from starcast.evaluation import tuning
+from starcast.evaluation.scoreboard import Scoreboard
+from starcast.evaluation.trial import Trial
+from starcast.models import MODELS, Biases, Ensemble, Model, Neighbours
+from starcast.models.registry import configured
+from starcast.settings import Settings
+
+T = TypeVar("T")
+
+# Held-out rows beyond these are left to a sample of users. All models meet the same sample.
+VALIDATION_ROWS = {"standard": 1_000_000, "quick": 200_000}
+TEST_ROWS = {"standard": 20_000_000, "quick": 200_000}
+TUNING_ROWS = {"standard": 100_000, "quick": 20_000}
+TUNED = ["reg-movie-bias", "reg-movie-user-bias", "ubcf", "ibcf", "cf-ensemble"]
+
+
+class Study:
+    """Chapters tune on `train` and compare with `validate`. Only `final` opens the test part.
+
+    `options` holds any other field of `Settings`.
+    """
+
+    def __init__(
+        self,
+        data: Source = "sample",
+        split: str | None = None,
+        seed: int = 0,
+        effort: str = "standard",
+        options: dict[str, Any] | str | None = None,
+    ) -> None:
+        self.settings = Settings.of(options, split=split, seed=seed, effort=effort)
+        self.seed, self.quick = self.settings.seed, self.settings.effort == "quick"
+        self.ratings = load(
+            data if isinstance(data, pd.DataFrame) else str(data), **self.settings.reading
+        )
+        self.split = Split(
+            self.ratings, self.settings.split or self.ratings.default_split, self.seed
+        )
+        self.noun = self.settings.noun or self.ratings.origin.noun
+
+    @property
+    def train(self) -> Ratings:
+        return self.split.train
+
+    @cached_property
+    def trial(self) -> Trial:
+        """Fit on train, score on validation."""
+        rows = VALIDATION_ROWS[self.settings.effort]
+        held = sample_users(self.split.validation, rows, self.seed)
+        return Trial(self.train, held, folded=True, stored=True)
+
+    @cached_property
+    def sample(self) -> Ratings:
+        """Whole users from outside the test part, for side experiments."""
+        return sample_users(self.split.development, self.settings.side_rows, self.seed)
+
+    def side_trial(self, ratings: Ratings | None = None, split: str | None = None) -> Trial:
+        """A trial on the sample. One without different times can only be split at random."""
+        ratings = self.sample if ratings is None else ratings
+        kind = (split or self.split.kind) if ratings.has_history else "random"
+        return Trial(*hold_out(ratings, kind, self.seed), folded=True, stored=True)
+
+    def model(self, name: str) -> Model:
+        """A model with this study's seed and effort. `NAME-tuned` has cross-validated settings."""
+        tuned = [f"{each}-tuned" for each in TUNED]
+        if name not in MODELS and name not in tuned:
+            raise unknown("model", name, [*MODELS, *tuned])
+        return configured(
+            MODELS[name] if name in MODELS else self._tuned(name.removesuffix("-tuned")),
+            seed=self.seed,
+            effort=self.settings.effort,
+            split=self.split.kind,
+            lesson_rows=VALIDATION_ROWS[self.settings.effort],
+        )
+
+    def validate(self, *names: str, on: Trial | None = None, **models: Model) -> Scoreboard:
+        """Score models, by name or as `label=model`, on the validation part or another trial."""
+        trial = on or self.trial
+        models = {name: self.model(name) for name in names} | models
+        return Scoreboard(trial, trial.run_all(models), self.seed)
+
+    def final(self, *names: str) -> Scoreboard:
+        """Refit on train and validation together, and score on the test part."""
+        held = sample_users(self.split.test, TEST_ROWS[self.settings.effort], self.seed)
+        trial = Trial(self.split.development, held, stored=True)
+        trial.adopt(self.trial, self.model("best"))
+        return self.validate(*names, on=trial)
+
+    def remember(self, work: Callable[..., T], *arguments: Any) -> T:
+        """`work(*arguments)` through the cache. Only for the library's own functions."""
+        key = [each.fingerprint if isinstance(each, Ratings) else each for each in arguments]
+        return cached((work.__module__, work.__qualname__, key), lambda: work(*arguments))
+
+    @cached_property
+    def folds(self) -> tuning.Folds:
+        count = min(self.settings.folds, len(self.train))
+        return tuning.Folds(self.train, count, 1 if self.quick else count, self.seed)
+
+    @cached_property
+    def item_penalties(self) -> pd.Series:
+        """Cross-validated RMSE for each item penalty."""
+        return self.remember(tuning.penalty_curve, self.folds)
+
+    @cached_property
+    def user_penalties(self) -> pd.Series:
+        """The same for each user penalty, with the item penalty fixed at its best."""
+        return self.remember(tuning.penalty_curve, self.folds, float(self.item_penalties.idxmin()))
+
+    def neighbour_sweep(self, of: str) -> tuning.NeighbourSweep:
+        ks, rows = sorted(set(self.settings.neighbours)), TUNING_ROWS[self.settings.effort]
+        return self.remember(tuning.neighbour_sweep, self.folds, of, self._tuned_biases, ks, rows)
+
+    @cached_property
+    def blend_weights(self) -> pd.Series:
+        """Cross-validated RMSE of the tuned UBCF and IBCF, for each weight on the second."""
+        users, items = self.neighbour_sweep("users"), self.neighbour_sweep("items")
+        return tuning.blend_curve(users.rating, users.chosen, items.chosen)
+
+    @cached_property
+    def _tuned_biases(self) -> Biases:
+        item, user = (float(curve.idxmin()) for curve in (self.item_penalties, self.user_penalties))
+        return Biases(item_penalty=item, user_penalty=user, passes=1)
+
+    def _tuned(self, name: str) -> Model:
+        match name:
+            case "reg-movie-bias":
+                return replace(self._tuned_biases, user_penalty=None)
+            case "reg-movie-user-bias":
+                return self._tuned_biases
+            case "ubcf" | "ibcf":
+                of = "users" if name == "ubcf" else "items"
+                return Neighbours(
+                    of=of, baseline=self._tuned_biases, **self.neighbour_sweep(of).choice
+                )
+        inputs = {each: self._tuned(each) for each in ("ubcf", "ibcf")}
+        return Ensemble(inputs={**inputs}, p=float(self.blend_weights.round(6).idxmin()))
