@@ -14,7 +14,7 @@ from starcast.files import PACKAGE, atomic, cache_folder
 T = TypeVar("T")
 
 # These parts only present results, so editing them makes nothing stale.
-PRESENTATION = {"bundled", "cli", "display", "publish"}
+PRESENTATION = {"bundled", "cli.py", "commands.py", "display", "publish"}
 LIBRARIES = ["numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-surprise"]
 
 

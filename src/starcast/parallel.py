@@ -5,6 +5,7 @@ thread inside each piece. That is why results are the same however many workers 
 """
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
@@ -35,7 +36,8 @@ def spans(total: int, size: int) -> list[slice]:
 
 def progress(steps: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:
     """A bar on standard error, once the work has lasted long enough to deserve one."""
-    return tqdm(steps, label, total, leave=False, delay=2, mininterval=0.5, disable=not label)
+    every = 0.5 if sys.stderr.isatty() else 5  # A log keeps every update.
+    return tqdm(steps, label, total, leave=False, delay=2, mininterval=every, disable=not label)
 
 
 @cache

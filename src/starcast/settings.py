@@ -1,6 +1,7 @@
 """Everything that a reader can change about a study, checked once."""
 
 import json
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, ValidationError
@@ -60,6 +61,14 @@ class Settings(BaseModel):
             raise StarcastError(
                 f"The setting {first['loc'][0]} cannot be {first['input']!r}. {reason}."
             ) from error
+
+    def parameters(self, data: str) -> dict[str, Any]:
+        """The values for a notebook's parameters cell, which runs in another folder."""
+        own = {"split", "seed", "effort"}
+        options = self.model_dump(mode="json", exclude=own, exclude_defaults=True)
+        if self.titles:
+            options["titles"] = str(Path(self.titles).expanduser().absolute())
+        return {"data": data, **self.model_dump(include=own), "options": options}
 
     @property
     def reading(self) -> dict[str, Any]:

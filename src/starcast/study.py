@@ -10,7 +10,7 @@ import pandas as pd
 from starcast.cache import cached
 from starcast.data import Ratings, Split, load
 from starcast.data.loading import Source
-from starcast.data.split import hold_out, sample_users
+from starcast.data.split import hold_out, sample_users, times_to_split
 from starcast.errors import unknown
 from starcast.evaluation import tuning
 from starcast.evaluation.scoreboard import Scoreboard
@@ -36,7 +36,7 @@ class Study:
 
     def __init__(
         self,
-        data: Source = "sample",
+        data: Ratings | Source = "sample",
         split: str | None = None,
         seed: int = 0,
         effort: str = "standard",
@@ -44,13 +44,32 @@ class Study:
     ) -> None:
         self.settings = Settings.of(options, split=split, seed=seed, effort=effort)
         self.seed, self.quick = self.settings.seed, self.settings.effort == "quick"
-        self.ratings = load(
-            data if isinstance(data, pd.DataFrame) else str(data), **self.settings.reading
-        )
-        self.split = Split(
-            self.ratings, self.settings.split or self.ratings.default_split, self.seed
-        )
-        self.noun = self.settings.noun or self.ratings.origin.noun
+        if not isinstance(data, Ratings):
+            source = data if isinstance(data, pd.DataFrame) else str(data)
+            data = load(source, **self.settings.reading)
+        self.ratings, self.noun = data, self.settings.noun or data.origin.noun
+        self.kind = self.settings.split or data.default_split
+        if self.kind == "temporal":
+            times_to_split(data)
+
+    def on(self, ratings: Ratings) -> "Study":
+        """The same settings with other ratings."""
+        return Study(ratings, options=self.settings.model_dump())
+
+    def facts(self) -> dict[str, str]:
+        """What it takes to run this study again."""
+        settings = self.settings.model_dump(exclude={"titles"}) | {"split": self.kind}
+        parts = (self.train, self.split.validation, self.split.test)
+        return {
+            "Data": self.ratings.origin.name,
+            "Fingerprint (SHA-256)": self.ratings.fingerprint,
+            "Train, validation and test": ", ".join(f"{len(part):,}" for part in parts),
+            **{f"Setting: {k}": str(v) for k, v in settings.items() if v not in (None, {})},
+        }
+
+    @cached_property
+    def split(self) -> Split:
+        return Split(self.ratings, self.kind, self.seed)
 
     @property
     def train(self) -> Ratings:
@@ -61,7 +80,7 @@ class Study:
         """Fit on train, score on validation."""
         rows = VALIDATION_ROWS[self.settings.effort]
         held = sample_users(self.split.validation, rows, self.seed)
-        return Trial(self.train, held, folded=True, stored=True)
+        return Trial(self.train, held, folded=True, stored=True, part="validation")
 
     @cached_property
     def sample(self) -> Ratings:
@@ -71,7 +90,7 @@ class Study:
     def side_trial(self, ratings: Ratings | None = None, split: str | None = None) -> Trial:
         """A trial on the sample. One without different times can only be split at random."""
         ratings = self.sample if ratings is None else ratings
-        kind = (split or self.split.kind) if ratings.has_history else "random"
+        kind = (split or self.kind) if ratings.has_history else "random"
         return Trial(*hold_out(ratings, kind, self.seed), folded=True, stored=True)
 
     def model(self, name: str) -> Model:
@@ -83,7 +102,7 @@ class Study:
             MODELS[name] if name in MODELS else self._tuned(name.removesuffix("-tuned")),
             seed=self.seed,
             effort=self.settings.effort,
-            split=self.split.kind,
+            split=self.kind,
             lesson_rows=VALIDATION_ROWS[self.settings.effort],
         )
 
@@ -96,7 +115,7 @@ class Study:
     def final(self, *names: str) -> Scoreboard:
         """Refit on train and validation together, and score on the test part."""
         held = sample_users(self.split.test, TEST_ROWS[self.settings.effort], self.seed)
-        trial = Trial(self.split.development, held, stored=True)
+        trial = Trial(self.split.development, held, stored=True, part="test")
         trial.adopt(self.trial, self.model("best"))
         return self.validate(*names, on=trial)
 

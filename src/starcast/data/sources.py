@@ -15,6 +15,8 @@ from starcast.errors import StarcastError
 
 MAX_BYTES = 4 * 2**30
 TAR = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+# zipfile raises RuntimeError when it needs a password.
+DAMAGED = zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError
 
 
 @dataclass(frozen=True)
@@ -108,10 +110,9 @@ def _visible(path: str) -> bool:
 
 @contextmanager
 def _unpacking(name: str) -> Iterator[None]:
-    damaged = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
     try:
         yield
-    except (*damaged, RuntimeError) as error:  # zipfile raises RuntimeError for a password
+    except DAMAGED as error:
         raise StarcastError(
             f"{name} cannot be unpacked ({str(error).splitlines()[0]}). Download or pack it again."
         ) from error

@@ -23,14 +23,19 @@ def held_out(ratings: Ratings, kind: str, share: float, seed: int | list[int]) -
         marked = np.zeros(len(ratings), bool)
         marked[np.random.default_rng(seed).choice(len(ratings), size, replace=False)] = True
         return marked
+    time = times_to_split(ratings)
+    edge = np.partition(time, -size)[-size]
+    cuts = [cut for cut in (time >= edge, time > edge) if 0 < cut.mean() < 1]
+    return min(cuts, key=lambda cut: abs(cut.sum() - size))
+
+
+def times_to_split(ratings: Ratings) -> np.ndarray:
     if ratings.time is None or not ratings.has_history:
         raise StarcastError(
             f"A temporal split needs ratings from different times, and {ratings.origin.name} has "
             f"{'no times' if ratings.time is None else 'too few'}. Use --split random."
         )
-    edge = np.partition(ratings.time, -size)[-size]
-    cuts = [cut for cut in (ratings.time >= edge, ratings.time > edge) if 0 < cut.mean() < 1]
-    return min(cuts, key=lambda cut: abs(cut.sum() - size))
+    return ratings.time
 
 
 def hold_out(ratings: Ratings, kind: str, seed: int) -> tuple[Ratings, Ratings]:

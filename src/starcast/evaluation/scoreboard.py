@@ -35,7 +35,7 @@ class Gain(NamedTuple):
 
 class Scoreboard:
     def __init__(self, trial: Trial, runs: Mapping[str, Run], seed: int = 0) -> None:
-        self.held, self.runs, self.seed = trial.held, runs, seed
+        self.held, self.part, self.runs, self.seed = trial.held, trial.part, runs, seed
         known = trial.held.coded_as(trial.train.users, trial.train.items)
         self.counts = {
             "user": np.append(trial.train.user_counts, 0)[known.user],
@@ -62,6 +62,15 @@ class Scoreboard:
                 "seconds": run.seconds,
             }
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+    def predictions(self) -> pd.DataFrame:
+        """The held-out rows in order, with each model's prediction and any 90% interval."""
+        table = self.held.to_frame()[["user", "item", "rating"]]
+        for name, run in self.runs.items():
+            table[name] = run.predictions
+            for end in run.outputs.columns.intersection(["low", "high"]):
+                table[f"{name}_{end}"] = run.outputs[end].to_numpy()
+        return table
 
     def best(self, *among: str) -> str:
         return str(self.table.rmse[list(among or self.runs)].round(9).idxmin())

@@ -17,6 +17,7 @@ from starcast.data.split import user_folds
 from starcast.models.base import Learner
 from starcast.models.bayes import Bayes
 from starcast.models.blends import Blend, Stack, side_by_side
+from starcast.models.registry import configured
 from starcast.models.surprise import Surprise
 from starcast.parallel import spread_jobs
 
@@ -48,6 +49,7 @@ class Trial:
     held: Ratings
     folded: bool = False
     stored: bool = False
+    part: str = ""  # What the held-out rows are called in `results.csv`, if they belong there.
     _runs: dict[str, Run] = field(default_factory=dict, repr=False)
     _inner: dict[tuple, "Trial"] = field(default_factory=dict, repr=False)
 
@@ -142,7 +144,7 @@ def _fit_on(parts: tuple[Ratings, Ratings], learner: Learner, warm_up: bool = Fa
         # Loading or compiling kernels is no part of a model's cost.
         _warm.add(type(learner))
         few = train.take(slice(WARM_UP_ROWS))
-        deepcopy(learner).fit(few).outputs(few.pairs())
+        configured(learner, sweeps=2).fit(few).outputs(few.pairs())
     started = time.perf_counter()
     fitted = deepcopy(learner).fit(train)
     outputs = fitted.outputs(held.pairs())

@@ -6,15 +6,15 @@ attributes are the format: changing one needs a new version and a migration.
 
 import json
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from starcast.data.sources import DAMAGED
 from starcast.errors import StarcastError
-from starcast.files import atomic
+from starcast.files import atomic, check_target
 from starcast.models import SVD, Bayes, Best, Biases, Boosted, Ensemble, Features, Neighbours
 from starcast.models.bayes.moments import Family, Moments
 from starcast.models.bayes.newcomers import Draw
@@ -38,7 +38,15 @@ def check_savable(model: object) -> None:
         )
 
 
+def is_model(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return {MANIFEST, "0.npy"} <= set(archive.namelist())
+
+
 def save(state: dict[str, Any], path: Path) -> None:
+    check_target(path, is_model)
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         manifest = {"format": FORMAT, "version": VERSION, "state": _encode(state, archive)}
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest), zipfile.ZIP_DEFLATED)
@@ -59,16 +67,7 @@ def load(path: Path, parts: set[str]) -> dict[str, Any]:
             return {part: state[part] for part in parts}
     except (StarcastError, PermissionError):
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        LookupError,
-        ValueError,
-        TypeError,
-        RuntimeError,
-    ) as error:
+    except (*DAMAGED, OSError, LookupError, ValueError, TypeError) as error:
         raise StarcastError(
             f"{path.name} is damaged or is not a starcast model ({error}). Copy it again, or make "
             "a new one with `starcast fit`."

@@ -1,0 +1,180 @@
+"""The command line: options, help and exit codes. `commands.py` does the work."""
+
+import os
+import sys
+import warnings
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from starcast.errors import StarcastError
+
+app = typer.Typer(
+    help="A reproducible study of rating prediction, on public data or your own.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def text(about: str, metavar: str, *names: str) -> Any:
+    return Option(*names, help=about, metavar=metavar, show_default=False)
+
+
+Data = Annotated[
+    str, Argument(metavar="DATA", help="A name (sample, ml-10m, ...), file, folder or archive.")
+]
+Saved = Annotated[Path, Argument(metavar="MODEL", help="A file that `starcast fit` wrote.")]
+Columns = Annotated[str | None, text("Columns by name or number: user=A,item=B,rating=3.", "MAP")]
+Titles = Annotated[str | None, text("A table of item ids, titles, years and genres.", "FILE")]
+Scale = Annotated[str | None, text("The lowest and highest possible rating.", "LOW,HIGH")]
+Dates = Annotated[str | None, text("How to read 01/02/2024: day-first or month-first.", "ORDER")]
+Split = Annotated[str | None, text("random, or temporal (the default for Netflix data).", "KIND")]
+Seed = Annotated[int | None, text("Fixes every random choice. The default is 0.", "N")]
+Effort = Annotated[str | None, text("standard (the default), or quick.", "LEVEL")]
+Set = Annotated[list[str] | None, text("Any setting, such as folds=3.", "KEY=VALUE", "--set")]
+Scheduler = Annotated[str | None, text("Send the work to this Dask scheduler.", "ADDRESS")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Csv = Annotated[Path | None, text("Write a CSV file, not to standard output.", "OUT.csv")]
+Count = Annotated[int, Option("-n", min=1, metavar="N", help="How many items to list.")]
+
+
+def run(command: str, arguments: dict[str, Any]) -> None:
+    getattr(import_module("starcast.commands"), command)(**arguments)
+
+
+@app.command()
+def report(
+    data: Data = "sample",
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write.")] = Path("starcast-report"),
+    only: Annotated[list[str] | None, text("Just this chapter; may be repeated.", "CHAPTER")] = None,
+    notebooks: Annotated[Path | None, text("Build from a copy made by `init`.", "DIR")] = None,
+    split: Split = None,
+    seed: Seed = None,
+    effort: Effort = None,
+    assignments: Set = None,
+    columns: Columns = None,
+    titles: Titles = None,
+    scale: Scale = None,
+    dates: Dates = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Run the study, and write it up in HTML and PDF."""
+    run("report", locals())
+
+
+@app.command()
+def describe(
+    data: Data,
+    as_json: Json = False,
+    columns: Columns = None,
+    titles: Titles = None,
+    scale: Scale = None,
+    dates: Dates = None,
+) -> None:
+    """Show how a data set was read."""
+    run("describe", locals())
+
+
+@app.command()
+def evaluate(
+    data: Data,
+    model: Annotated[list[str], text("A model to score; may be repeated.", "NAME")],
+    test: Annotated[str | None, text("Fit on all of DATA, and score this file.", "FILE")] = None,
+    predictions: Annotated[Path | None, text("Write every prediction.", "OUT.csv")] = None,
+    as_json: Json = False,
+    split: Split = None,
+    seed: Seed = None,
+    effort: Effort = None,
+    assignments: Set = None,
+    columns: Columns = None,
+    titles: Titles = None,
+    scale: Scale = None,
+    dates: Dates = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Score models on held-out ratings."""
+    run("evaluate", locals())
+
+
+@app.command()
+def fit(
+    data: Data,
+    out: Annotated[Path, text("The file to save the model in.", "MODEL")],
+    model: Annotated[str, Option(metavar="NAME", help="The model to fit.")] = "bayes",
+    seed: Seed = None,
+    effort: Effort = None,
+    assignments: Set = None,
+    columns: Columns = None,
+    titles: Titles = None,
+    scale: Scale = None,
+    dates: Dates = None,
+) -> None:
+    """Fit a model on all the ratings, and save it."""
+    run("fit", locals())
+
+
+@app.command()
+def predict(
+    model: Saved,
+    pairs: Annotated[str, Argument(metavar="PAIRS", help="A table of users and items.")],
+    out: Csv = None,
+    columns: Columns = None,
+    dates: Dates = None,
+) -> None:
+    """Predict a rating for each pair, in order."""
+    run("predict", locals())
+
+
+@app.command()
+def recommend(
+    model: Saved,
+    user: Annotated[str | None, text("For a user whom the model knows.", "ID")] = None,
+    ratings: Annotated[Path | None, text("For a newcomer with these ratings.", "FILE")] = None,
+    everyone: Annotated[bool, Option("--all", help="For every user.")] = False,
+    n: Count = 10,
+    out: Csv = None,
+    genre: Annotated[list[str] | None, text("Only this genre; may be repeated.", "NAME")] = None,
+    years: Annotated[str | None, text("Only 1994, 1990-1999 or 2000-.", "SPAN", "--year")] = None,
+    novelty: Annotated[float, Option(help="From 0 to 1: lean to less-known items.")] = 0.0,
+    scale: Scale = None,
+) -> None:
+    """List unrated items that someone would watch and like."""
+    run("recommend", locals())
+
+
+@app.command()
+def similar(
+    model: Saved,
+    title: Annotated[str, Argument(metavar="TITLE", help="A title, or an item's id.")],
+    n: Count = 10,
+    out: Csv = None,
+) -> None:
+    """List the items that are rated most like one."""
+    run("similar", locals())
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
+    """Copy the notebooks out for editing."""
+    run("init", locals())
+
+
+def main() -> None:
+    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
+    try:
+        app()
+    except StarcastError as error:
+        sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: out of memory. Try --effort quick, or a sample of the users.")
+    except OSError as error:
+        cause = error.strerror or os.strerror(error.errno or 0)
+        sys.exit(
+            f"Error: {error.filename or 'a file'}: {cause}. Check that the folder can be written "
+            "and the disk has room. --out moves the results, and STARCAST_CACHE the cache."
+        )

@@ -1,0 +1,17 @@
+"""What a report will cost, roughly, so that nobody starts a long run unawares."""
+
+from starcast.data.ratings import Ratings
+
+# Minutes for any report, and more for each million ratings. Fitted to runs on two cores.
+MINUTES = {"standard": (3.0, 5.0), "quick": (2.0, 0.8)}
+GIGABYTES = (1.0, 0.3)
+
+
+def rough_cost(ratings: Ratings, effort: str) -> str:
+    millions = len(ratings) / 1e6
+    minutes, gigabytes = (fixed + each * millions for fixed, each in (MINUTES[effort], GIGABYTES))
+    hint = " --effort quick is faster." if effort == "standard" and minutes > 15 else ""
+    return (
+        f"With nothing cached, all of them take roughly {minutes:.0f} minutes on two cores, and "
+        f"{gigabytes:.0f} GB.{hint}"
+    )
