@@ -20,7 +20,7 @@ RESULTS = HERE / "results.csv"
 PEERS = {
     "surprise": ["scikit-surprise==1.1.5"],
     "lenskit": ["lenskit>=2025.8,<2026"],
-    "cmfrec": ["cmfrec>=3.5,<4"],
+    "cmfrec": ["cmfrec>=3.5,<4", "threadpoolctl"],
     "myfm": ["myfm==0.5.*"],
     "implicit": ["implicit==0.7.*"],
     "sparse_dot_topn": ["sparse_dot_topn>=1.1,<2"],

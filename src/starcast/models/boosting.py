@@ -20,7 +20,9 @@ CONVINCING = 2.5  # Standard errors.
 class Boosted(Stack):
     """r̂ = the mean of the input models + trees over all the inputs' outputs.
 
-    A fifth of the lesson is set aside to stop the boosting and to choose among `depths`.
+    A fifth of the lesson is set aside to stop the boosting and to choose among `depths`. Where
+    there are input models to fall back on, the correction is applied only as far as those rows
+    bear it out.
     """
 
     depths: tuple[int, ...] = (3, 6)
@@ -31,6 +33,10 @@ class Boosted(Stack):
         """The prediction that the trees correct."""
         models = self._models()
         return table[models].to_numpy().mean(1) if models else np.full(len(table), self.centre_)
+
+    def fallback(self, table: pd.DataFrame) -> np.ndarray:
+        """The prediction that stands if the lesson teaches nothing."""
+        return self.start(table)
 
     def describe(self, table: pd.DataFrame) -> pd.DataFrame:
         """What the trees see: the paper gives them each model's prediction and no more."""
@@ -61,10 +67,13 @@ class Boosted(Stack):
         ]
         best = min(boosters, key=lambda booster: booster.best_score)
         self.trees_ = np.frombuffer(best[: best.best_iteration + 1].save_raw(), np.uint8)
+        self.trust_ = 1.0
+        if self._models():
+            errors = held.rating[stops] - self.fallback(table[stops])
+            self.trust_ = _trust(self._correction(table[stops]), errors, held.user[stops])
 
     def combine(self, table: pd.DataFrame) -> np.ndarray | pd.DataFrame:
-        values = self.describe(table).to_numpy(np.float32)
-        return self.start(table) + self.unit_ * self._booster().inplace_predict(values)
+        return self.fallback(table) + self.trust_ * self._correction(table)
 
     def importance(self) -> pd.Series:
         """Each feature's share of the trees' total gain."""
@@ -73,6 +82,10 @@ class Boosted(Stack):
             {name: gains.get(f"f{at}", 0.0) for at, name in enumerate(self.features_)}
         )
         return shares / (shares.sum() or 1)
+
+    def _correction(self, table: pd.DataFrame) -> np.ndarray:
+        trees = self._booster().inplace_predict(self.describe(table).to_numpy(np.float32))
+        return self.start(table) + self.unit_ * trees - self.fallback(table)
 
     def _parts(self, held: Ratings) -> tuple[np.ndarray, np.ndarray]:
         stops = user_folds(held, STOPPING_FOLDS, self.seed) == 0
@@ -102,21 +115,22 @@ class Best(Boosted):
     """The first input, moved towards the others by ridge regression, then corrected by trees.
 
     The trees see how far each model stands from the first, and how much is known of the user and
-    the item, so they learn whom to trust where. The correction is applied only as far as the
-    rows set aside bear it out. The interval and the chance of liking are the first input's.
+    the item, so they learn whom to trust where. The interval and the chance of liking are the
+    first input's.
     """
 
     rate: float = 0.05
 
     def study(self, table: pd.DataFrame, held: Ratings) -> None:
-        (learns, stops), (lead, gaps) = self._parts(held), self._gaps(table)
+        (learns, _), (lead, gaps) = self._parts(held), self._gaps(table)
         errors, gaps = held.rating - lead, gaps[learns]
         with serial_blas():
             ridge = RIDGE * (held.rating.var() or 1) * np.eye(gaps.shape[1])
             self.weights_ = np.linalg.solve(gaps.T @ gaps + ridge, gaps.T @ errors[learns])
         super().study(table, held)
-        correction = np.asarray(super().combine(table[stops])) - lead[stops]
-        self.trust_ = _trust(correction, errors[stops], held.user[stops])
+
+    def fallback(self, table: pd.DataFrame) -> np.ndarray:
+        return self._gaps(table)[0]
 
     def start(self, table: pd.DataFrame) -> np.ndarray:
         lead, gaps = self._gaps(table)
@@ -128,8 +142,7 @@ class Best(Boosted):
 
     def combine(self, table: pd.DataFrame) -> pd.DataFrame:
         first = self._models()[0]
-        correction = super().combine(table) - table[first]
-        prediction = (table[first] + self.trust_ * correction).clip(*self.scale_)
+        prediction = np.clip(super().combine(table), *self.scale_)
         low, high, like = (table[f"{first}: {output}"] for output in ("low", "high", "like"))
         low, high = np.minimum(low, prediction), np.maximum(high, prediction)
         return pd.DataFrame({"prediction": prediction, "low": low, "high": high, "like": like})

@@ -152,11 +152,24 @@ def _among_all(
 
 
 @kernel
+def _head_start(values: np.ndarray, k: int) -> np.float32:
+    """A bar that at least k values pass, and few more: just under the k-th of 4k group maxima."""
+    maxima = values[: 4 * k].copy()
+    for start in range(len(maxima), len(values), len(maxima)):
+        stretch = values[start : start + len(maxima)]
+        for at in range(len(stretch)):
+            maxima[at] = stretch[at] if stretch[at] > maxima[at] else maxima[at]
+    return np.nextafter(np.partition(maxima, 3 * k)[3 * k], np.float32(-np.inf))
+
+
+@kernel
 def largest(values: np.ndarray, floor: float, best: np.ndarray, places: np.ndarray) -> int:
     """Fill `best` with the largest values above `floor`, in order, and return how many."""
     k, found, bar = len(best), 0, np.float32(floor)
     if k == 0:
         return 0
+    if k >= 20 and len(values) >= STRIDE * k:
+        bar = max(bar, _head_start(values, k))
     for start in range(0, len(values), STRIDE):
         stretch = values[start : start + STRIDE]
         above = np.int32(0)

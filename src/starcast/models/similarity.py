@@ -15,8 +15,9 @@ from starcast.errors import unknown
 from starcast.models.sparse import Rows, kernel
 
 MEASURES = ("cosine", "pearson")
-DENSE_FROM = 0.11  # The share of rows at which a column is cheaper in the dense product.
+DENSE_FROM = 0.16  # The share of rows at which a column is cheaper in the dense product.
 BLOCK_ROWS = 256
+TILE_CELLS = 2**17  # Sums that are scattered to at a time, so that they stay in cache.
 BLOCK_CELLS = 2**26
 # For each sum, the powers of x and y over shared columns: Σ xy, n, Σ x², Σ y².
 POWERS = [(1, 1), (0, 0), (2, 0), (0, 2)]
@@ -35,6 +36,8 @@ class Similarity:
         self.dense = {
             power: _densify(self.columns, self.is_dense, rows.height, power) for power in exponents
         }
+        tiles = min(rows.height * len(self.powers) // TILE_CELLS, len(rows.values) // (32 * width))
+        self.cuts = _cut(self.columns, self.is_dense, rows.height, tiles + 1)
         self.block_rows = int(
             np.clip(BLOCK_CELLS // (rows.height * len(self.powers)), 8, BLOCK_ROWS)
         )
@@ -47,7 +50,7 @@ class Similarity:
         sums = self.workspace() if workspace is None else workspace
         for total, (left, right) in zip(sums, self.powers, strict=True):
             np.matmul(self.dense[left][rows], self.dense[right].T, out=total[: len(rows)])
-        _add_tail(sums, rows, self.rows, self.columns, self.is_dense, self.scales, self.shrinkage)
+        _add_tail(sums, rows, self.rows, self.columns, self.cuts, self.scales, self.shrinkage)
         return sums[0, : len(rows)]
 
 
@@ -70,12 +73,23 @@ def _densify(columns: Rows, is_dense: np.ndarray, height: int, power: int) -> np
 
 
 @kernel
+def _cut(columns: Rows, is_dense: np.ndarray, height: int, tiles: int) -> np.ndarray:
+    """Where each column's entries for each tile of rows start. A dense column has none."""
+    cuts = np.zeros((len(is_dense), tiles + 1), np.int64)
+    edges = np.arange(tiles + 1) * height // tiles
+    for column in np.flatnonzero(~is_dense):
+        first, last = columns.starts[column], columns.starts[column + 1]
+        cuts[column] = first + np.searchsorted(columns.columns[first:last], edges)
+    return cuts
+
+
+@kernel
 def _add_tail(
     sums: np.ndarray,
     block: np.ndarray,
     rows: Rows,
     columns: Rows,
-    is_dense: np.ndarray,
+    cuts: np.ndarray,
     scales: np.ndarray,
     shrinkage: float,
 ) -> None:
@@ -83,10 +97,9 @@ def _add_tail(
     count, _, height = sums.shape
     tail = np.zeros(height * count, np.float32)  # One row's sums side by side, to stay in cache.
     for place, row in enumerate(block):
-        for at in range(rows.starts[row], rows.starts[row + 1]):
-            column = rows.columns[at]
-            if not is_dense[column]:
-                span = slice(columns.starts[column], columns.starts[column + 1])
+        for tile in range(cuts.shape[1] - 1):
+            for at in range(rows.starts[row], rows.starts[row + 1]):
+                span = slice(cuts[rows.columns[at], tile], cuts[rows.columns[at], tile + 1])
                 _scatter(tail, count, rows.values[at], columns.columns[span], columns.values[span])
         _finish(sums, place, tail, scales[row], scales, np.float32(shrinkage))
         sums[0, place, row] = -np.inf
