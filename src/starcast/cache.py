@@ -5,7 +5,7 @@ import pickle
 import zlib
 from collections.abc import Callable
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import TypeVar
 
@@ -18,9 +18,15 @@ PRESENTATION = {"bundled", "cli.py", "commands.py", "display", "publish"}
 LIBRARIES = ["numpy", "scipy", "pandas", "pyarrow", "numba", "scikit-surprise"]
 
 
+def xgboost_version() -> str:
+    """It comes under two names."""
+    found = (each for name in ("xgboost-cpu", "xgboost") for each in distributions(name=name))
+    return f"xgboost {next(found).version}"
+
+
 @cache
 def code_version() -> str:
-    digest = hashlib.sha256(repr([version(name) for name in LIBRARIES]).encode())
+    digest = hashlib.sha256(repr([*map(version, LIBRARIES), xgboost_version()]).encode())
     for path in sorted(PACKAGE.rglob("*.py")):
         if path.relative_to(PACKAGE).parts[0] not in PRESENTATION:
             digest.update(path.read_bytes())

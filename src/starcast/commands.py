@@ -37,8 +37,8 @@ def report(
     from starcast import publish
     from starcast.evaluation.costs import rough_cost
 
-    chapters = publish.chapters(notebooks, only)
-    publish.check_folder(out)
+    chapters = publish.find_chapters(notebooks, only)
+    publish.check_folder(out, chapters)
     study = _study(data, scheduler, options)
     _tell_reading(study.ratings)
     edition = publish.Edition(

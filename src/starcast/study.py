@@ -1,5 +1,6 @@
 """The one object that a notebook opens: settings, data, split and cached results."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -15,7 +16,7 @@ from starcast.errors import unknown
 from starcast.evaluation import tuning
 from starcast.evaluation.scoreboard import Scoreboard
 from starcast.evaluation.trial import Trial
-from starcast.models import MODELS, Biases, Ensemble, Model, Neighbours
+from starcast.models import MODELS, Bayes, Biases, Ensemble, Model, Neighbours
 from starcast.models.registry import configured
 from starcast.settings import Settings
 
@@ -25,6 +26,9 @@ T = TypeVar("T")
 VALIDATION_ROWS = {"standard": 1_000_000, "quick": 200_000}
 TEST_ROWS = {"standard": 20_000_000, "quick": 200_000}
 TUNING_ROWS = {"standard": 100_000, "quick": 20_000}
+SIDE_SWEEPS = {"standard": 100, "quick": 40}
+PARAMETERS = ["data", "split", "seed", "effort", "options"]
+ASSIGNED = re.compile(r"^(\w+) = ", re.MULTILINE)
 TUNED = ["reg-movie-bias", "reg-movie-user-bias", "ubcf", "ibcf", "cf-ensemble"]
 
 
@@ -52,6 +56,19 @@ class Study:
         if self.kind == "temporal":
             times_to_split(data)
 
+    @classmethod
+    def from_parameters(cls, names: dict[str, Any]) -> "Study":
+        """Open a notebook's study from its `globals()`.
+
+        papermill accepts a misspelt parameter and ignores it, so we look at what it has set.
+        """
+        cells = [*names.get("In", []), "# Parameters\n"]
+        injected = next(at for at, cell in enumerate(cells) if cell.startswith("# Parameters\n"))
+        declared = [*PARAMETERS, *ASSIGNED.findall("\n".join(cells[:injected]))]
+        for name in set(ASSIGNED.findall(cells[injected])) - set(declared):
+            raise unknown("parameter", name, dict.fromkeys(declared))
+        return cls(**{name: names[name] for name in PARAMETERS if name in names})
+
     def on(self, ratings: Ratings) -> "Study":
         """The same settings with other ratings."""
         return Study(ratings, options=self.settings.model_dump())
@@ -59,12 +76,14 @@ class Study:
     def facts(self) -> dict[str, str]:
         """What it takes to run this study again."""
         settings = self.settings.model_dump(exclude={"titles"}) | {"split": self.kind}
+        settings["noun"], origin = self.noun, self.ratings.origin
         parts = (self.train, self.split.validation, self.split.test)
         return {
-            "Data": self.ratings.origin.name,
+            "Data": origin.name,
             "Fingerprint (SHA-256)": self.ratings.fingerprint,
             "Train, validation and test": ", ".join(f"{len(part):,}" for part in parts),
-            **{f"Setting: {k}": str(v) for k, v in settings.items() if v not in (None, {})},
+            "Rows dropped": f"{origin.empty:,} with no rating, {origin.duplicates:,} repeated",
+            "Settings": "; ".join(f"{k} = {v}" for k, v in settings.items() if v not in (None, {})),
         }
 
     @cached_property
@@ -105,6 +124,12 @@ class Study:
             split=self.kind,
             lesson_rows=VALIDATION_ROWS[self.settings.effort],
         )
+
+    @property
+    def side_bayes(self) -> Bayes:
+        """`bayes` with the fewer sweeps that side experiments can afford."""
+        effort = self.settings.effort
+        return Bayes(effort=effort, sweeps=SIDE_SWEEPS[effort], seed=self.seed)
 
     def validate(self, *names: str, on: Trial | None = None, **models: Model) -> Scoreboard:
         """Score models, by name or as `label=model`, on the validation part or another trial."""

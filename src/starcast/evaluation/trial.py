@@ -53,6 +53,12 @@ class Trial:
     _runs: dict[str, Run] = field(default_factory=dict, repr=False)
     _inner: dict[tuple, "Trial"] = field(default_factory=dict, repr=False)
 
+    @property
+    def temporal(self) -> bool:
+        """Whether every held-out rating is newer than the training part."""
+        train, held = self.train.time, self.held.time
+        return train is not None and held is not None and bool(held.min() > train.max())
+
     def run(self, learner: Learner) -> Run:
         compute = partial(self._blend if isinstance(learner, Blend) else self._fit, learner)
         if not _is_ours(learner):  # We cannot tell when a user's own class has been edited.

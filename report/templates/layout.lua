@@ -1,0 +1,49 @@
+-- What differs between the web page and the PDF.
+
+local html = FORMAT:match("html")
+
+local function wrapped(before, blocks, after)
+  local format = html and "html" or "typst"
+  return pandoc.Blocks({ pandoc.RawBlock(format, before) }) .. blocks .. { pandoc.RawBlock(format, after) }
+end
+
+function CodeBlock(code)
+  if code.classes:includes("source") then
+    return html and wrapped("<details><summary>Code</summary>", { code }, "</details>") or {}
+  end
+end
+
+function Table(grid)
+  for _, column in ipairs(grid.colspecs) do
+    column[2] = nil -- Let the contents set the widths.
+  end
+  return html and pandoc.Div(grid, { class = "scrolls" }) or grid
+end
+
+function Div(div)
+  if html then
+    return nil
+  elseif div.identifier == "front" then
+    return wrapped("#front[", div.content, "]")
+  elseif div.identifier == "refs" then
+    return wrapped("#references[", div.content, "]")
+  elseif div.classes:includes("equation") then
+    local opening = "#numbered(" .. div.attributes["data-number"] .. ")["
+    return wrapped(opening, div.content, "] <" .. div.identifier .. ">")
+  end
+end
+
+-- The Typst writer lets some text through as markup, so all but plain words go as string literals.
+function Str(word)
+  if not html and word.text:match("%p") then
+    return pandoc.RawInline("typst", '#"' .. word.text:gsub('[\\"]', "\\%0") .. '";')
+  end
+end
+
+function Image(image)
+  -- An `img` element keeps its alt text, and each drawing's styles to itself.
+  image.caption = pandoc.Inlines(pandoc.utils.stringify(image.caption))
+  return image, false
+end
+
+return { { traverse = "topdown", Image = Image, Str = Str }, { CodeBlock = CodeBlock, Table = Table, Div = Div } }

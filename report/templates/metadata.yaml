@@ -1,0 +1,77 @@
+title: Predicting ratings
+subtitle: From the mean to a Bayesian blend
+lang: en-GB
+link-citations: true
+# A link in a notebook to one of these URLs becomes a citation.
+references:
+  - id: omahoney
+    type: report
+    author: [{family: O’Mahoney, given: Aly}]
+    issued: 2020
+    title: "MovieLens project"
+    genre: HarvardX capstone report
+    URL: https://github.com/alyomahoney/MovieLens_Project
+  - id: nikolic
+    type: software
+    author: [{family: Nikolić, given: Stefan}]
+    title: collaboratory
+    publisher: SmartCat Labs
+    URL: https://github.com/smartcat-labs/collaboratory
+  - id: chivukula
+    type: article
+    author: [{family: Chivukula}, {family: Lakshmi}, {family: Sharma}, {family: Rallabandi}]
+    issued: 2026
+    title: "Recommendation algorithms: a comparative study in movie domain"
+    URL: https://arxiv.org/abs/2602.24125
+  - id: harper
+    type: article-journal
+    author: [{family: Harper, given: F. Maxwell}, {family: Konstan, given: Joseph A.}]
+    issued: 2015
+    title: "The MovieLens datasets: history and context"
+    container-title: ACM Transactions on Interactive Intelligent Systems
+    volume: 5
+    issue: 4
+    URL: https://doi.org/10.1145/2827872
+  - id: koren
+    type: paper-conference
+    author: [{family: Koren, given: Yehuda}]
+    issued: 2008
+    title: "Factorization meets the neighborhood: a multifaceted collaborative filtering model"
+    container-title: Proceedings of KDD
+    URL: https://doi.org/10.1145/1401890.1401944
+  - id: hug
+    type: article-journal
+    author: [{family: Hug, given: Nicolas}]
+    issued: 2020
+    title: "Surprise: a Python library for recommender systems"
+    container-title: Journal of Open Source Software
+    URL: https://doi.org/10.21105/joss.02174
+  - id: chen
+    type: paper-conference
+    author: [{family: Chen, given: Tianqi}, {family: Guestrin, given: Carlos}]
+    issued: 2016
+    title: "XGBoost: a scalable tree boosting system"
+    container-title: Proceedings of KDD
+    page: 785-794
+    URL: https://doi.org/10.1145/2939672.2939785
+  - id: salakhutdinov
+    type: paper-conference
+    author: [{family: Salakhutdinov, given: Ruslan}, {family: Mnih, given: Andriy}]
+    issued: 2008
+    title: Bayesian probabilistic matrix factorization using Markov chain Monte Carlo
+    container-title: Proceedings of ICML
+    page: 880-887
+    URL: https://doi.org/10.1145/1390156.1390267
+  - id: rendle
+    type: article
+    author: [{family: Rendle, given: Steffen}, {family: Zhang, given: Li}, {family: Koren, given: Yehuda}]
+    issued: 2019
+    title: "On the difficulty of evaluating baselines: a study on recommender systems"
+    URL: https://arxiv.org/abs/1905.01395
+  - id: steck
+    type: paper-conference
+    author: [{family: Steck, given: Harald}]
+    issued: 2019
+    title: Embarrassingly shallow autoencoders for sparse data
+    container-title: The Web Conference
+    URL: https://arxiv.org/abs/1905.03375

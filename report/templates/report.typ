@@ -1,0 +1,56 @@
+#let accent = rgb("#0b5a8c")
+#let fallbacks = json(bytes(sys.inputs.fonts))
+#let horizontalrule = line(length: 100%, stroke: 0.4pt)
+
+#set document(title: "$title$")
+#set page(paper: "a4", margin: (x: 2.4cm, top: 2.4cm, bottom: 2.6cm), numbering: "1")
+#set text(font: ("Libertinus Serif", ..fallbacks), size: 11pt, lang: "en", region: "gb")
+#set par(justify: true, leading: 0.62em, spacing: 0.95em)
+#show raw: set text(size: 8.6pt)
+#show link: set text(fill: accent)
+
+#show heading: set text(fill: accent, hyphenate: false)
+#show heading.where(level: 1): set text(size: 18pt)
+#show heading.where(level: 1): set block(above: 2.4em, below: 1em)
+#show heading.where(level: 2): set text(size: 12.5pt)
+#show heading.where(level: 2): set block(above: 1.6em, below: 0.8em)
+
+// Captions come with their numbers.
+#set figure(numbering: none, gap: 0.7em)
+#show figure: set block(above: 1.4em, below: 1.5em)
+#show figure.where(kind: table): set figure.caption(position: top)
+#show figure.caption: it => block(width: 92%, align(left, text(size: 9.5pt, it.body)))
+#set table(stroke: none, inset: (x: 6pt, y: 3.4pt))
+#set table.hline(stroke: 0.4pt)
+#show table: set text(size: 9.5pt, number-width: "tabular", hyphenate: false)
+#show table: set par(justify: false, leading: 0.45em)
+#show table: it => block(stroke: (y: 0.8pt), inset: (y: 1.5pt), it)
+#show table.cell.where(y: 0): strong
+
+#let numbered(number, body) = grid(
+  columns: (2em, 1fr, 2em), align: (left, center + horizon, right + horizon), [], body, [(#number)],
+)
+#let references(body) = {
+  set par(justify: false)
+  set text(size: 10pt)
+  body
+}
+#let front(body) = {
+  body
+  pagebreak()
+  show outline.entry.where(level: 1): set block(above: 0.95em)
+  show outline.entry.where(level: 1): strong
+  heading(outlined: false)[Contents]
+  columns(2, text(size: 10pt, outline(title: none, depth: 2, indent: 0.8em)))
+  pagebreak()
+}
+
+#block(below: 2em)[
+  #text(size: 28pt, weight: "bold", fill: accent)[$title$] \
+  #v(0.1em)
+  #text(size: 15pt)[$subtitle$] \
+  #v(0.1em)
+  #text(fill: luma(90))[A starcast report on $data$]
+]
+
+$body$

@@ -1,0 +1,22 @@
+"""A made-up table, small enough to check by hand, that the chapters work through."""
+
+import numpy as np
+import pandas as pd
+
+from starcast.data.loading import load
+from starcast.data.ratings import Pairs
+
+_ = np.nan
+GRID = pd.DataFrame(
+    [
+        [5, 4, 2, 3, _],
+        [4, 5, 2, _, 5],
+        [2, 2, 5, 4, 2],
+        [5, _, 1, 1, 4],
+        [_, 1, 3, 4, 1],
+    ],
+    index=pd.Index(list("ABCDE"), name="user"),
+    columns=pd.Index(list("12345"), name="item"),
+)
+RATINGS = load(GRID.stack().dropna().rename("rating").reset_index())
+QUESTION = Pairs.of(["A"], ["5"])

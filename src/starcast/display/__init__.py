@@ -1,0 +1,22 @@
+"""Figures, tables and computed prose. They draw what they are given, and fit nothing."""
+
+from starcast.display import charts, diagrams, model_charts
+from starcast.display.output import say, show_figure
+from starcast.display.tables import show_grid, show_scores, show_table
+from starcast.display.words import counted, duration, plain, rows_used, verdict
+
+__all__ = [
+    "charts",
+    "counted",
+    "diagrams",
+    "duration",
+    "model_charts",
+    "plain",
+    "rows_used",
+    "say",
+    "show_figure",
+    "show_grid",
+    "show_scores",
+    "show_table",
+    "verdict",
+]

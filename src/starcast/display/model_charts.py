@@ -1,0 +1,125 @@
+"""Charts that compare models, or look inside one."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import Bbox
+
+from starcast.display.charts import dots, name_rows, rows_height, shortened
+from starcast.display.output import cover
+from starcast.display.style import FAMILIES, GREY, RED, canvas, colour, family, plain_numbers
+
+# Where a label may stand, in points from its dot, in order of preference.
+OFFSETS = [(5, 0), (-5, 0), (4, 8), (-4, 8), (4, -8), (-4, -8), (4, 16), (-4, -16), (-4, 16), (4, -16)]
+
+
+def errors(scores: pd.DataFrame, mape: bool = False) -> Figure:
+    """Each model's RMSE with its interval, and beside it the MAPE if asked for and defined."""
+    mape = mape and bool(scores.mape.notna().all())
+    figure, axes = canvas(rows_height(len(scores)) + 0.25, 1 + mape, squeeze=False, sharey=True)
+    colours = list(map(colour, scores.index))
+    dots(axes[0, 0], scores.rmse, scores.low, scores.high, colours)
+    axes[0, 0].set_xlabel("RMSE, with its 95% interval")
+    if mape:
+        axes[0, 1].scatter(scores.mape, range(len(scores)), 18, colours)
+        axes[0, 1].set_xlabel("MAPE (%)")
+    _family_legend(figure, scores.index)
+    return figure
+
+
+def accuracy_and_time(scores: pd.DataFrame) -> Figure:
+    figure, ax = canvas(4.2)
+    scores = scores.sort_values("rmse")
+    seconds = scores.seconds.clip(lower=1e-4)
+    ax.scatter(seconds, scores.rmse, 24, list(map(colour, scores.index)), zorder=3)
+    front = scores.rmse[seconds <= seconds.cummin()]
+    ax.step(seconds[front.index], front, where="pre", color=GREY, linewidth=0.6)
+    ax.set(xscale="log", xlabel="Seconds to fit and predict", ylabel="RMSE")
+    ax.margins(0.12, 0.06)
+    ax.autoscale_view()
+    plain_numbers(ax.xaxis)
+    _family_legend(figure, scores.index)
+    _label(ax, np.column_stack([seconds, scores.rmse]), list(scores.index), crowded=False)
+    return figure
+
+
+def by_count(panels: dict[str, pd.DataFrame]) -> Figure:
+    """RMSE in each band of counts, from tables of `Scoreboard.by_count`."""
+    figure, axes = canvas(2.8, len(panels), sharey=True)
+    for ax, (label, table) in zip(axes, panels.items(), strict=True):
+        for model, marker in zip(table.columns.drop("rows"), "os^Dv", strict=False):
+            ax.plot(table.index.astype(str), table[model], marker=marker, color=colour(model), label=model)
+        ax.set_xlabel(label)
+        ax.tick_params("x", labelsize=7.5)
+    axes[0].set_ylabel("RMSE")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    return figure
+
+
+def calibration(reliability: pd.DataFrame, coverage: pd.DataFrame) -> Figure:
+    figure, (left, right) = canvas(2.7, 2)
+    left.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
+    left.errorbar(reliability.stated, reliability.observed, _margin(reliability.observed, reliability.rows), marker="o", color=RED, elinewidth=0.8)
+    left.set(xlabel="Stated chance of liking", ylabel="Share that was liked", ylim=(-0.02, 1.02))
+    right.axvline(0.9, color=GREY, linestyle="--", linewidth=0.8)
+    right.errorbar(coverage.coverage, range(len(coverage)), xerr=_margin(coverage.coverage, coverage.rows), fmt="o", color=RED, elinewidth=0.8)
+    name_rows(right, coverage.index)
+    right.set(xlabel="Ratings inside their 90% interval", ylabel="The user's training ratings")
+    for axis in (left.xaxis, left.yaxis, right.xaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return figure
+
+
+def item_map(places: np.ndarray, titles: list[str]) -> Figure:
+    """Items in order of fame. As many get their title as there is room for."""
+    figure, ax = canvas(4.8)
+    ax.scatter(*places.T, 9, RED, alpha=0.35, linewidths=0)
+    ax.set(xlabel="Strongest factor", ylabel="Second factor")
+    ax.margins(0.12, 0.06)
+    ax.grid(False)
+    named = _label(ax, places, [shortened(title, 34) for title in titles], crowded=True)
+    ax.scatter(*places[named].T, 11, RED, linewidths=0)
+    return figure
+
+
+def _margin(shares: pd.Series, rows: pd.Series) -> np.ndarray:
+    """The two arms of Wilson's 95% interval."""
+    z2 = 1.96**2 / rows
+    centre = (shares + z2 / 2) / (1 + z2)
+    reach = np.sqrt(z2 * shares * (1 - shares) + z2**2 / 4) / (1 + z2)
+    return np.abs([shares - centre + reach, centre + reach - shares])
+
+
+def _family_legend(figure: Figure, models: pd.Index) -> None:
+    shown = [name for name in FAMILIES if name in set(map(family, models))]
+    marks = [Line2D([], [], marker="o", linestyle="", color=FAMILIES[name][0]) for name in shown]
+    figure.legend(marks, shown, loc="outside upper center", ncols=5, handletextpad=0)
+
+
+def _label(ax: Axes, points: np.ndarray, names: list[str], crowded: bool) -> list[int]:
+    """Put each name where it covers no other. Return the points that found room."""
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    labels = [
+        ax.annotate(name, point, (0, 0), textcoords="offset points", va="center", size=7, in_layout=False)
+        for name, point in zip(names, points, strict=True)
+    ]
+    cover(figure)
+    figure.draw_without_rendering()
+    spots = [Bbox([spot - 3, spot + 3]) for spot in ax.transData.transform(points)]
+    taken, named, inside = [] if crowded else spots.copy(), [], ax.get_window_extent()
+    for at, label in enumerate(labels):
+        for offset in OFFSETS[: 2 if crowded else None]:
+            label.set(position=offset, horizontalalignment="left" if offset[0] > 0 else "right")
+            box = label.get_window_extent().padded(3 if crowded else 0)
+            blocked = box.count_overlaps(taken) or (crowded and spots[at].count_overlaps(taken))
+            if not blocked and inside.x0 <= box.x0 and box.x1 <= inside.x1:
+                taken += [box, spots[at]]
+                named.append(at)
+                break
+        else:
+            label.remove()
+    return named

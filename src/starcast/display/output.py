@@ -1,0 +1,60 @@
+"""How a result leaves a cell: as output that reads well in a notebook, marked up for the report.
+
+The report looks at each output's `starcast` metadata: `label` and `caption` number a figure or a
+table, `front` moves it to page one, `results` goes to `results.csv`, and `skip` leaves it out.
+"""
+
+import base64
+import io
+import os
+from inspect import cleandoc
+from typing import Any
+
+from IPython.display import display
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from starcast.display.fonts import fonts_for
+
+VECTOR = "STARCAST_VECTOR"  # The report sets this. GitHub shows PNG more reliably than SVG.
+
+
+def emit(markdown: str, **marks: Any) -> None:
+    display({"text/markdown": markdown}, metadata={"starcast": marks}, raw=True)
+
+
+def say(markdown: str, front: bool = False) -> None:
+    """A paragraph of computed prose. Pass users' text through `plain` first."""
+    emit(one_line(markdown), front=front)
+
+
+def one_line(text: str) -> str:
+    return " ".join(cleandoc(text).split())
+
+
+def captioned(label: str, caption: str) -> str:
+    kind = "Figure" if label.startswith("fig-") else "Table"
+    return f'<a id="{label}"></a>**{kind}.** {caption}'
+
+
+def show_figure(figure: Figure, name: str, caption: str, front: bool = False) -> None:
+    """Prose can refer to it with a link to `#fig-NAME`."""
+    label, caption, image = f"fig-{name}", one_line(caption), io.BytesIO()
+    cover(figure)
+    if os.environ.get(VECTOR):
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+        data = {"image/svg+xml": image.getvalue().decode()}
+    else:
+        figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
+        data = {"image/png": base64.b64encode(image.getvalue()).decode()}
+    marks = {"label": label, "caption": caption, "front": front}
+    display(data, metadata={"starcast": marks}, raw=True)
+    emit(captioned(label, caption), skip=True)
+
+
+def cover(figure: Figure) -> None:
+    """Give the figure's text whatever further fonts its scripts need."""
+    texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
+    families = fonts_for("".join(text.get_text() for text in texts))[0]
+    for text in texts:
+        text.set_fontfamily(families)

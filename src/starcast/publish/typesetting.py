@@ -1,0 +1,76 @@
+"""One Markdown document as HTML and PDF, by pandoc and Typst, without a network."""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unicodedata
+import warnings
+from pathlib import Path
+
+import pypandoc
+import typst
+
+from starcast.display.fonts import FALLBACK, fonts_for
+from starcast.errors import StarcastError
+from starcast.files import bundled
+from starcast.publish.manuscript import Manuscript
+
+TEMPLATES = bundled("report") / "templates"
+# pypandoc would prefer a newer pandoc on the PATH, whose flags may differ.
+PANDOC = Path(pypandoc.__file__).parent / "files" / "pandoc"
+READER = (
+    "markdown+lists_without_preceding_blankline"
+    "-raw_html-raw_tex-raw_attribute-native_divs-native_spans-citations-yaml_metadata_block"
+)
+
+
+def typeset(manuscript: Manuscript, data_name: str, resources: Path) -> dict[str, bytes]:
+    """`resources` is where any images that the notebooks link to are found."""
+    text = manuscript.markdown()
+    families, missing = fonts_for(text + data_name)
+    if missing:
+        scripts = sorted({unicodedata.name(char, "unnamed").split()[0] for char in missing})
+        warnings.warn(
+            f"This machine has no font for some {', '.join(scripts)} characters, such as "
+            f"{min(missing)}, so the PDF shows boxes. Install one (Noto covers most) and run again.",
+            stacklevel=2,
+        )
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "figures").mkdir()
+        for path, image in manuscript.figures.items():
+            (folder / path).write_bytes(image)
+        shutil.copy(FALLBACK, folder)
+        common = [
+            f"--from={READER}",
+            f"--metadata=data:{data_name} ",  # The space keeps a name such as "true" a string.
+            f"--metadata-file={TEMPLATES / 'metadata.yaml'}",
+            f"--resource-path=.{os.pathsep}{resources}{os.pathsep}{TEMPLATES}",
+            f"--lua-filter={TEMPLATES / 'numbering.lua'}",
+            "--citeproc",
+            f"--lua-filter={TEMPLATES / 'layout.lua'}",
+            "--standalone",
+        ]
+        html = ["--to=html5", "--mathml", "--embed-resources", "--toc", "--toc-depth=2"]
+        page = _pandoc(text, folder, *common, *html, f"--template={TEMPLATES / 'report.html'}")
+        paper = ["--to=typst-citations", "--extract-media=media", f"--template={TEMPLATES / 'report.typ'}"]
+        (folder / "report.typ").write_bytes(_pandoc(text, folder, *common, *paper))
+        try:
+            inputs = {"fonts": json.dumps(families)}
+            pdf = typst.compile(str(folder / "report.typ"), font_paths=[scratch], sys_inputs=inputs)
+        except typst.TypstError as error:
+            raise StarcastError(
+                f"The PDF could not be set: {error}. Check the maths and images of edited chapters."
+            ) from error
+    return {"report.html": page, "report.pdf": pdf}
+
+
+def _pandoc(text: str, folder: Path, *flags: str) -> bytes:
+    done = subprocess.run([PANDOC, *flags], input=text.encode(), cwd=folder, capture_output=True)
+    if done.returncode:
+        raise StarcastError(f"pandoc failed: {done.stderr.decode()} Check any edited chapters.")
+    if done.stderr:
+        warnings.warn(done.stderr.decode().strip(), stacklevel=2)
+    return done.stdout
