@@ -18,4 +18,6 @@ def gigabytes(usage):
 def emit(job, **figures):
     """`gigabytes` is the whole process's peak so far."""
     figures = {"gigabytes": gigabytes(resource.getrusage(resource.RUSAGE_SELF))} | figures
-    print(json.dumps({"job": job} | {k: round(float(v), 5) for k, v in figures.items()}), flush=True)
+    print(
+        json.dumps({"job": job} | {k: round(float(v), 5) for k, v in figures.items()}), flush=True
+    )

@@ -85,7 +85,9 @@ def myfm(train, test, rank, sweeps):
     def predict():
         seen = user_items(train, test, np.ones(len(train))).astype(float)
         sides = [
-            sparse.hstack([sparse.identity(m.shape[0]), m.multiply(m.sum(1).A.clip(1) ** -0.5)], "csr")
+            sparse.hstack(
+                [sparse.identity(m.shape[0]), m.multiply(m.sum(1).A.clip(1) ** -0.5)], "csr"
+            )
             for m in (seen, seen.T.tocsr())
         ]
         both = pd.concat([train, test])

@@ -51,7 +51,9 @@ def run(command: str, arguments: dict[str, Any]) -> None:
 def report(
     data: Data = "sample",
     out: Annotated[Path, Option(metavar="DIR", help="Where to write.")] = Path("starcast-report"),
-    only: Annotated[list[str] | None, text("Just this chapter; may be repeated.", "CHAPTER")] = None,
+    only: Annotated[
+        list[str] | None, text("Just this chapter; may be repeated.", "CHAPTER")
+    ] = None,
     notebooks: Annotated[Path | None, text("Build from a copy made by `init`.", "DIR")] = None,
     split: Split = None,
     seed: Seed = None,

@@ -77,7 +77,7 @@ class Study:
         """What it takes to run this study again."""
         settings = self.settings.model_dump(exclude={"titles"}) | {"split": self.kind}
         settings["noun"], origin = self.noun, self.ratings.origin
-        parts = (self.train, self.split.validation, self.split.test)
+        parts = self.split.parts.values()
         return {
             "Data": origin.name,
             "Fingerprint (SHA-256)": self.ratings.fingerprint,
@@ -131,6 +131,11 @@ class Study:
         effort = self.settings.effort
         return Bayes(effort=effort, sweeps=SIDE_SWEEPS[effort], seed=self.seed)
 
+    def models_until(self, last: str) -> list[str]:
+        """The capstone's models up to this one, each followed by any tuned form."""
+        names = list(MODELS)[: list(MODELS).index(last) + 1]
+        return [each for name in names for each in [name, f"{name}-tuned"][: 1 + (name in TUNED)]]
+
     def validate(self, *names: str, on: Trial | None = None, **models: Model) -> Scoreboard:
         """Score models, by name or as `label=model`, on the validation part or another trial."""
         trial = on or self.trial
@@ -173,6 +178,12 @@ class Study:
         """Cross-validated RMSE of the tuned UBCF and IBCF, for each weight on the second."""
         users, items = self.neighbour_sweep("users"), self.neighbour_sweep("items")
         return tuning.blend_curve(users.rating, users.chosen, items.chosen)
+
+    @property
+    def published_weights(self) -> pd.Series:
+        """The same for the published two, on the validation part as the capstone has it."""
+        users, items = (run.predictions for run in self.validate("ubcf", "ibcf").runs.values())
+        return tuning.blend_curve(self.trial.held.rating, users, items)
 
     @cached_property
     def _tuned_biases(self) -> Biases:

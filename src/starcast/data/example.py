@@ -1,5 +1,7 @@
 """A made-up table, small enough to check by hand, that the chapters work through."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -20,3 +22,9 @@ GRID = pd.DataFrame(
 )
 RATINGS = load(GRID.stack().dropna().rename("rating").reset_index())
 QUESTION = Pairs.of(["A"], ["5"])
+
+
+def predicted_grid(model: Any) -> pd.DataFrame:
+    """A fitted model's prediction for every cell."""
+    cells = Pairs.of(GRID.index.repeat(GRID.shape[1]), np.tile(GRID.columns, len(GRID)))
+    return pd.DataFrame(model.predict(cells).reshape(GRID.shape), GRID.index, GRID.columns)

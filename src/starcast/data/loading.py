@@ -14,9 +14,9 @@ from starcast.data import generic, movielens, netflix
 from starcast.data.columns import parse_option
 from starcast.data.download import CHECKSUMS, download
 from starcast.data.generic import Hints
-from starcast.data.strangers import check_known
 from starcast.data.ratings import Pairs, Ratings
 from starcast.data.sources import MAX_BYTES, File, files_in, files_on_disk
+from starcast.data.strangers import check_known
 from starcast.data.tables import Table, from_frame, read_tables
 from starcast.errors import StarcastError
 from starcast.files import bundled

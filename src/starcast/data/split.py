@@ -84,6 +84,10 @@ class Split:
     def test(self) -> Ratings:
         return self.ratings.take(self._is_test)
 
+    @property
+    def parts(self) -> dict[str, Ratings]:
+        return {"training": self.train, "validation": self.validation, "test": self.test}
+
 
 def fold_numbers(rows: int, folds: int, seed: int) -> np.ndarray:
     """A fold for each row, at random and in equal shares."""

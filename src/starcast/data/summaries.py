@@ -53,7 +53,9 @@ def means(ratings: Ratings, by: str) -> pd.DataFrame:
     n, total, squares = (totals.loc[totals.n > 0, column] for column in totals)
     mean = total / n
     margin = 1.96 * np.sqrt((squares / n - mean**2).clip(lower=0) / (n - 1).where(n > 1))
-    return pd.DataFrame({"n": n.astype(int), "mean": mean, "low": mean - margin, "high": mean + margin})
+    return pd.DataFrame(
+        {"n": n.astype(int), "mean": mean, "low": mean - margin, "high": mean + margin}
+    )
 
 
 def explained(table: pd.DataFrame, ratings: Ratings) -> float:
@@ -70,7 +72,11 @@ def weekdays(ratings: Ratings) -> pd.DataFrame:
     day, rows = ((ratings.time // DAY + 3) % 7).astype(np.int8), {}  # 1970 began on a Thursday.
     for number, name in enumerate(WEEKDAYS):
         if len(values := ratings.rating[day == number]):
-            rows[name] = [len(values), values.mean(dtype=float), *np.quantile(values, np.arange(5) / 4)]
+            rows[name] = [
+                len(values),
+                values.mean(dtype=float),
+                *np.quantile(values, np.arange(5) / 4),
+            ]
     columns = ["n", "mean", "whislo", "q1", "med", "q3", "whishi"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
 

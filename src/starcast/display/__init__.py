@@ -2,7 +2,7 @@
 
 from starcast.display import charts, diagrams, model_charts
 from starcast.display.output import say, show_figure
-from starcast.display.tables import show_grid, show_scores, show_table
+from starcast.display.tables import show_grid, show_list, show_scores, show_sweep, show_table
 from starcast.display.words import counted, duration, plain, rows_used, verdict
 
 __all__ = [
@@ -16,7 +16,9 @@ __all__ = [
     "say",
     "show_figure",
     "show_grid",
+    "show_list",
     "show_scores",
+    "show_sweep",
     "show_table",
     "verdict",
 ]

@@ -33,9 +33,19 @@ def long_tail(counts: np.ndarray, label: str, unit: str) -> Figure:
 
     figure, (left, right) = canvas(2.3, 2)
     edges = np.unique(np.geomspace(counts.min(), counts.max() + 1, 26).round()) - 0.5
-    seaborn.histplot(x=counts, bins=np.log10(edges), log_scale=True, stat="proportion", ax=left, color=BLUE, edgecolor="white")
+    seaborn.histplot(
+        x=counts,
+        bins=np.log10(edges),
+        log_scale=True,
+        stat="proportion",
+        ax=left,
+        color=BLUE,
+        edgecolor="white",
+    )
     values, weights = np.unique(counts, return_counts=True)
-    seaborn.ecdfplot(x=np.r_[edges[0], values, edges[-1]], weights=np.r_[0, weights, 0], log_scale=True, ax=right)
+    seaborn.ecdfplot(
+        x=np.r_[edges[0], values, edges[-1]], weights=np.r_[0, weights, 0], log_scale=True, ax=right
+    )
     for ax, ylabel in ((left, f"Share of {unit}"), (right, f"Share of {unit} with at most this")):
         ax.set(xlabel=label, ylabel=ylabel)
         ax.yaxis.set_major_formatter(PercentFormatter(1))
@@ -111,7 +121,9 @@ def curves(
     if mark_best:
         at = table.min(axis=1).round(6).idxmin()
         best = table.loc[at].min()
-        ax.plot(at, best, "o", color=INK, fillstyle="none", markersize=10, label=f"Lowest, at {at:g}")
+        ax.plot(
+            at, best, "o", color=INK, fillstyle="none", markersize=10, label=f"Lowest, at {at:g}"
+        )
     ax.set_xscale(scale, **({"linthresh": 1, "linscale": 0.5} if scale == "symlog" else {}))
     ax.set(xlabel=label, ylabel=ylabel)
     plain_numbers(ax.xaxis)

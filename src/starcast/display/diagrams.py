@@ -13,10 +13,25 @@ Point = tuple[float, float]
 def families() -> Figure:
     figure, ax = _sheet(2.75)
     rows = [
-        ("Content", PINK, "Genres and years of\nwhat the user liked", "Find items with\nthe same traits"),
-        ("Neighbours", BLUE, "Rows or columns\nof the rating matrix", "Average those that\nare most alike"),
+        (
+            "Content",
+            PINK,
+            "Genres and years of\nwhat the user liked",
+            "Find items with\nthe same traits",
+        ),
+        (
+            "Neighbours",
+            BLUE,
+            "Rows or columns\nof the rating matrix",
+            "Average those that\nare most alike",
+        ),
         ("Factors", GREEN, "The whole\nrating matrix", "Fit a short vector to\neach user and item"),
-        ("Regression", ORANGE, "Features of each\nuser-item pair", "Learn a function from\nfeatures to ratings"),
+        (
+            "Regression",
+            ORANGE,
+            "Features of each\nuser-item pair",
+            "Learn a function from\nfeatures to ratings",
+        ),
     ]
     for at, (name, colour, source, step) in enumerate(rows):
         y = 2.38 - 0.66 * at
@@ -36,7 +51,10 @@ def blocks() -> Figure:
     _matrix(ax, 0.3, rated, "Ratings\n(users × items)")
     _matrix(ax, 2.6, np.repeat(block == 1, 12, 1), "Similarities\n(users × users)")
     _matrix(ax, 5.3, np.repeat(block <= 1, 3, 1), "Neighbours\n(users × k)")
-    for start, end, text in ((1.6, 2.5, "compare\none block"), (4.15, 5.2, "keep the best,\ndrop the rest")):
+    for start, end, text in (
+        (1.6, 2.5, "compare\none block"),
+        (4.15, 5.2, "keep the best,\ndrop the rest"),
+    ):
         _arrow(ax, (start, 1.51), (end, 1.51))
         ax.text((start + end) / 2, 1.4, text, ha="center", va="top", size=7.5)
     return figure
@@ -90,7 +108,9 @@ def _sheet(height: float) -> tuple[Figure, Axes]:
     return figure, ax
 
 
-def _box(ax: Axes, centre: Point, width: float, text: str, colour: str, height: float = 0.5) -> None:
+def _box(
+    ax: Axes, centre: Point, width: float, text: str, colour: str, height: float = 0.5
+) -> None:
     corner = (centre[0] - width / 2, centre[1] - height / 2)
     shape = "round,pad=0,rounding_size=0.05"
     ax.add_patch(FancyBboxPatch(corner, width, height, shape, fc=(colour, 0.13), ec=colour, lw=0.8))
@@ -109,5 +129,7 @@ def _matrix(ax: Axes, left: float, filled: np.ndarray, name: str) -> None:
         shade = (BLUE, 1.0) if row // 3 == 1 else (GREY, 0.45)
         ax.add_patch(Rectangle(corner, side, side, fc=shade, ec="white", lw=0.6))
     for block in range(1, 5):
-        ax.add_patch(Rectangle((left, top - 3 * side * block), width, 3 * side, fill=False, ec=GREY, lw=0.6))
+        ax.add_patch(
+            Rectangle((left, top - 3 * side * block), width, 3 * side, fill=False, ec=GREY, lw=0.6)
+        )
     ax.text(left + width / 2, 0.5, name, ha="center", va="top", size=8)

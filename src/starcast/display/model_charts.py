@@ -13,7 +13,18 @@ from starcast.display.output import cover
 from starcast.display.style import FAMILIES, GREY, RED, canvas, colour, family, plain_numbers
 
 # Where a label may stand, in points from its dot, in order of preference.
-OFFSETS = [(5, 0), (-5, 0), (4, 8), (-4, 8), (4, -8), (-4, -8), (4, 16), (-4, -16), (-4, 16), (4, -16)]
+OFFSETS = [
+    (5, 0),
+    (-5, 0),
+    (4, 8),
+    (-4, 8),
+    (4, -8),
+    (-4, -8),
+    (4, 16),
+    (-4, -16),
+    (-4, 16),
+    (4, -16),
+]
 
 
 def errors(scores: pd.DataFrame, mape: bool = False) -> Figure:
@@ -51,7 +62,13 @@ def by_count(panels: dict[str, pd.DataFrame]) -> Figure:
     figure, axes = canvas(2.8, len(panels), sharey=True)
     for ax, (label, table) in zip(axes, panels.items(), strict=True):
         for model, marker in zip(table.columns.drop("rows"), "os^Dv", strict=False):
-            ax.plot(table.index.astype(str), table[model], marker=marker, color=colour(model), label=model)
+            ax.plot(
+                table.index.astype(str),
+                table[model],
+                marker=marker,
+                color=colour(model),
+                label=model,
+            )
         ax.set_xlabel(label)
         ax.tick_params("x", labelsize=7.5)
     axes[0].set_ylabel("RMSE")
@@ -62,10 +79,24 @@ def by_count(panels: dict[str, pd.DataFrame]) -> Figure:
 def calibration(reliability: pd.DataFrame, coverage: pd.DataFrame) -> Figure:
     figure, (left, right) = canvas(2.7, 2)
     left.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=0.8)
-    left.errorbar(reliability.stated, reliability.observed, _margin(reliability.observed, reliability.rows), marker="o", color=RED, elinewidth=0.8)
+    left.errorbar(
+        reliability.stated,
+        reliability.observed,
+        _margin(reliability.observed, reliability.rows),
+        marker="o",
+        color=RED,
+        elinewidth=0.8,
+    )
     left.set(xlabel="Stated chance of liking", ylabel="Share that was liked", ylim=(-0.02, 1.02))
     right.axvline(0.9, color=GREY, linestyle="--", linewidth=0.8)
-    right.errorbar(coverage.coverage, range(len(coverage)), xerr=_margin(coverage.coverage, coverage.rows), fmt="o", color=RED, elinewidth=0.8)
+    right.errorbar(
+        coverage.coverage,
+        range(len(coverage)),
+        xerr=_margin(coverage.coverage, coverage.rows),
+        fmt="o",
+        color=RED,
+        elinewidth=0.8,
+    )
     name_rows(right, coverage.index)
     right.set(xlabel="Ratings inside their 90% interval", ylabel="The user's training ratings")
     for axis in (left.xaxis, left.yaxis, right.xaxis):
@@ -104,7 +135,9 @@ def _label(ax: Axes, points: np.ndarray, names: list[str], crowded: bool) -> lis
     figure = ax.get_figure(root=True)
     assert figure is not None
     labels = [
-        ax.annotate(name, point, (0, 0), textcoords="offset points", va="center", size=7, in_layout=False)
+        ax.annotate(
+            name, point, (0, 0), textcoords="offset points", va="center", size=7, in_layout=False
+        )
         for name, point in zip(names, points, strict=True)
     ]
     cover(figure)

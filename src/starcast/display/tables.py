@@ -6,9 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from starcast.display.output import captioned, emit, one_line
+from starcast.display.charts import curves
+from starcast.display.output import captioned, emit, one_line, say, show_figure
 from starcast.display.words import plain
 from starcast.evaluation.scoreboard import Scoreboard
+from starcast.evaluation.tuning import NeighbourSweep
+from starcast.models import Neighbours
 
 
 def show_table(
@@ -63,3 +66,42 @@ def show_scores(board: Scoreboard, name: str, caption: str) -> None:
     records.insert(1, "part", board.part)
     results = json.loads(records.to_json(orient="records")) if board.part else []
     show_table(table.rename_axis("Model"), name, caption, {"MAPE": ".1%"}, results=results)
+
+
+def show_sweep(sweep: NeighbourSweep, name: str, published: Neighbours, tuned: Neighbours) -> None:
+    """Cross-validated error for each way to choose neighbours, and the settings that won."""
+    lines = sweep.curve.unstack(["among_raters", "shrinkage"])
+    lines.columns = [
+        f"Among {'the raters' if raters else 'all'}{', shrunk' if shrunk else ''}"
+        for raters, shrunk in lines.columns
+    ]
+    show_figure(
+        curves(lines, "Neighbours", "Cross-validated RMSE", "log"),
+        f"{name}-sweep",
+        f"""{name.upper()} does best with {tuned.k} neighbours chosen among
+        {"the raters" if tuned.among_raters else "all"}, {"with" if tuned.shrinkage else "without"}
+        shrinkage. The folds of the training part are scored on {len(sweep.rating):,} ratings.""",
+    )
+    settings = {
+        label: {
+            "Neighbours": model.k,
+            "Chosen among": "the raters" if model.among_raters else "all",
+            "Similarity": model.measure,
+            "Shrinkage": f"{model.shrinkage:g}",
+            "Item penalty": model.baseline.item_penalty,
+            "User penalty": model.baseline.user_penalty,
+        }
+        for label, model in {"Published": published, "Tuned": tuned}.items()
+    }
+    table = pd.DataFrame(settings).rename_axis("Setting")
+    show_table(table, f"{name}-settings", f"The settings of {name.upper()}.")
+
+
+def show_list(table: pd.DataFrame, name: str, caption: str) -> None:
+    """Recommendations with their reasons."""
+    if table.empty:
+        say("There is nothing left unrated to recommend.")
+        return
+    ratings = [f"{row.prediction:.1f} ({row.low:.1f}–{row.high:.1f})" for row in table.itertuples()]
+    shown = {"Title": table.title, "Rating (90%)": ratings, "Because of": table.reason}
+    show_table(pd.DataFrame(shown), name, caption)

@@ -19,7 +19,9 @@ def counted(number: float, noun: str) -> str:
 
 def duration(seconds: float) -> str:
     units = [(172_800, 86_400, "days"), (7200, 3600, "hours"), (120, 60, "min"), (0.1, 1, "s")]
-    size, unit = next(((size, unit) for least, size, unit in units if seconds >= least), (1e-3, "ms"))
+    size, unit = next(
+        ((size, unit) for least, size, unit in units if seconds >= least), (1e-3, "ms")
+    )
     value = seconds / size
     return f"{value:.0f} {unit}" if value >= 10 else f"{value:.2g} {unit}"
 

@@ -14,6 +14,7 @@ from starcast.data.split import sample_users
 from starcast.evaluation.metrics import rmse
 from starcast.evaluation.trial import Trial
 from starcast.models.bayes.model import Bayes, burn_in_of
+from starcast.models.biases import Biases
 from starcast.models.blends import Stack
 from starcast.models.neighbours import matrix
 from starcast.models.search import top_k
@@ -21,6 +22,17 @@ from starcast.models.similarity import Similarity
 
 TIMED_USERS = 50
 SURPRISE_ROWS, SURPRISE_PAIRS = 9000, 6e7
+
+
+def extremes(model: Biases, ratings: Ratings, count: int = 5) -> pd.DataFrame:
+    """The items with the highest and the lowest biases."""
+    ratings = ratings.compact()
+    bias = replace(model).fit(ratings).item_bias_[:-1].round(9)
+    table = pd.DataFrame(
+        {"Title": ratings.catalogue.title, "Bias": bias, "Ratings": ratings.item_counts}
+    )
+    table = table.sort_values("Bias", ascending=False, kind="stable")
+    return table if len(table) <= 2 * count else pd.concat([table.head(count), table.tail(count)])
 
 
 def similarity_costs(ratings: Ratings, dimensions: int = 500, k: int = 100) -> pd.DataFrame:

@@ -55,6 +55,7 @@ MODELS["best"] = Best(
     inputs=_named("bayes", *ALGORITHMS, "ubcf", "ibcf", "features", "familiarity")
 )
 MODELS |= {f"surprise-{name}": Surprise(algorithm=name) for name in ALGORITHMS}
+PAPER = [*ALGORITHMS, *(name for name in MODELS if name.startswith("xgb"))]
 
 
 def make(name: str, **settings: Any) -> Model:

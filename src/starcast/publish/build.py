@@ -48,5 +48,7 @@ def _environment() -> dict[str, str]:
     versions = [f"{name} {version(name)}" for name in ["starcast", *LIBRARIES]]
     return {
         "Machine": f"{platform.system()} on {platform.machine()}, {thread_count()} threads",
-        "Versions": ", ".join([f"Python {platform.python_version()}", *versions, xgboost_version()]),
+        "Versions": ", ".join(
+            [f"Python {platform.python_version()}", *versions, xgboost_version()]
+        ),
     }

@@ -56,7 +56,9 @@ def find_chapters(folder: Path | None = None, only: Sequence[str] | None = None)
     latest = {path.stem: path for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns)}
     chapters = [Chapter(latest[name].absolute()) for name in sorted(latest)]
     if not chapters:
-        raise StarcastError(f"There are no notebooks in {folder}. Make a copy with `starcast init`.")
+        raise StarcastError(
+            f"There are no notebooks in {folder}. Make a copy with `starcast init`."
+        )
     for word in only or []:
         if not any(chapter.answers_to(word) for chapter in chapters):
             raise unknown("chapter", word, [chapter.name for chapter in chapters])

@@ -35,7 +35,9 @@ class Manuscript:
             if cell.cell_type == "markdown":
                 text = cell.source[heading.end() :] if heading else cell.source
                 heading = None
-                self.body.append(ANCHORED.sub(r"\n::: {#\1}\n\2\n:::\n", self._attached(cell, text)))
+                self.body.append(
+                    ANCHORED.sub(r"\n::: {#\1}\n\2\n:::\n", self._attached(cell, text))
+                )
             elif cell.cell_type == "code":
                 if cell.source and not UNSHOWN & set(cell.metadata.get("tags", [])):
                     self.body.append(_fenced(cell.source, "{.python .source}"))
@@ -62,7 +64,9 @@ class Manuscript:
         return "\n\n".join([*front, *self.body]) + "\n"
 
     def results_csv(self) -> bytes:
-        table = pd.DataFrame(self.results, columns=None if self.results else ["model", "part", "rmse"])
+        table = pd.DataFrame(
+            self.results, columns=None if self.results else ["model", "part", "rmse"]
+        )
         write_csv(table.drop_duplicates(["model", "part"]), text := io.StringIO())
         return text.getvalue().encode()
 

@@ -36,13 +36,19 @@ def executed(chapter: Chapter, edition: Edition) -> NotebookNode:
     return cached(key, run)
 
 
-def execute(chapter: Chapter, parameters: dict[str, Any], variables: Mapping[str, str]) -> NotebookNode:
+def execute(
+    chapter: Chapter, parameters: dict[str, Any], variables: Mapping[str, str]
+) -> NotebookNode:
     import papermill
     from nbclient.exceptions import DeadKernelError
 
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     notebook = chapter.read()
-    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook.metadata.kernelspec = {
+        "name": "python3",
+        "display_name": "Python 3",
+        "language": "python",
+    }
     with tempfile.TemporaryDirectory() as scratch:
         source, result = Path(scratch, "in.ipynb"), Path(scratch, "out.ipynb")
         nbformat.write(notebook, source)

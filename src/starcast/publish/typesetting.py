@@ -55,7 +55,11 @@ def typeset(manuscript: Manuscript, data_name: str, resources: Path) -> dict[str
         ]
         html = ["--to=html5", "--mathml", "--embed-resources", "--toc", "--toc-depth=2"]
         page = _pandoc(text, folder, *common, *html, f"--template={TEMPLATES / 'report.html'}")
-        paper = ["--to=typst-citations", "--extract-media=media", f"--template={TEMPLATES / 'report.typ'}"]
+        paper = [
+            "--to=typst-citations",
+            "--extract-media=media",
+            f"--template={TEMPLATES / 'report.typ'}",
+        ]
         (folder / "report.typ").write_bytes(_pandoc(text, folder, *common, *paper))
         try:
             inputs = {"fonts": json.dumps(families)}

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from starcast.data.ids import as_text
-from starcast.data.strangers import check_known
 from starcast.data.loading import Source, as_pairs, as_ratings, parse_scale
 from starcast.data.ratings import Pairs, Ratings
+from starcast.data.strangers import check_known
 from starcast.errors import StarcastError
 from starcast.models import Bayes, Model, make
 from starcast.models.neighbours import matrix, similar_items
@@ -126,8 +126,11 @@ class Recommender:
         """The items that the same people rate most alike. `title` may also be an item's id."""
         title, items = as_text(title), self.model.items_
         by_id = title in items and not self._titles.candidates(title)
-        item = items.get_loc(title) if by_id else self._titles.find(title)
-        Wishes(n=n)
+        return self.similar_to(title if by_id else items[self._titles.find(title)], n)
+
+    def similar_to(self, id: str, n: int = 10) -> pd.DataFrame:
+        """The same for the item with this id."""
+        items, n = self.model.items_, Wishes(n=n).n
         user = self.user_items.row_of_entries()
         rated = self.user_items.columns.view(np.int32)
         ratings = Ratings(
@@ -137,7 +140,7 @@ class Recommender:
             item=rated,
             rating=self.user_items.values,
         )
-        nearest = similar_items(ratings, item).head(n)
+        nearest = similar_items(ratings, items.get_loc(id)).head(n)
         titles = self.catalogue.title[nearest.index]
         table = pd.DataFrame({"title": titles, "similarity": nearest})
         return table[table.similarity > 0].rename_axis("item").reset_index()
