@@ -16,15 +16,15 @@
 # is to guess the mean, and adds one idea at a time. Every idea has to earn its place on ratings
 # that it has not seen.
 #
-# The route follows two published studies. [O'Mahoney (2020)](https://github.com/alyomahoney/MovieLens_Project)
-# went from biases to neighbourhoods on the MovieLens data of
-# [Harper and Konstan (2015)](https://doi.org/10.1145/2827872): we rebuild that work in
-# [chapter 2](02_baselines.ipynb) to [chapter 6](06_ensemble.ipynb).
-# [Chivukula et al. (2026)](https://arxiv.org/abs/2602.24125) compared library models and boosted
-# trees on the Netflix Prize data: that is [chapter 7](07_surprise.ipynb),
-# [chapter 8](08_xgboost.ipynb) and [chapter 10](10_cold_start.ipynb). We add a Bayesian model in
-# [chapter 9](09_bayesian.ipynb), put all the models to the test in [chapter 11](11_results.ipynb),
-# and turn predictions into recommendations in [chapter 12](12_recommendations.ipynb).
+# The route follows two published studies. [O'Mahoney
+# (2020)](https://github.com/alyomahoney/MovieLens_Project) went from biases to neighbourhoods on
+# the MovieLens data of [Harper and Konstan (2015)](https://doi.org/10.1145/2827872): we rebuild
+# that work in [chapter 2](02_baselines.ipynb) to [chapter 6](06_ensemble.ipynb). [Chivukula et al.
+# (2026)](https://arxiv.org/abs/2602.24125) compared library models and boosted trees on the Netflix
+# Prize data: that is [chapter 7](07_surprise.ipynb), [chapter 8](08_xgboost.ipynb) and [chapter
+# 10](10_cold_start.ipynb). We add a Bayesian model in [chapter 9](09_bayesian.ipynb), put all the
+# models to the test in [chapter 11](11_results.ipynb), and turn predictions into recommendations in
+# [chapter 12](12_recommendations.ipynb).
 
 # %% tags=["parameters"]
 data = "sample"  # A known name, or the path of a file, folder or archive.
@@ -51,9 +51,9 @@ study = Study.from_parameters(globals())
 show_grid(example.GRID, "example", "The worked example. What would user A give item 5?")
 
 # %% [markdown]
-# User $u$ gives item $i$ the rating $r_{ui}$, and a model predicts $\hat r_{ui}$. The mean rating is
-# $\mu$. User $u$ has $n_u$ ratings to learn from, and item $i$ has $n_i$. We judge a model by its
-# root mean squared error over a set $T$ of ratings that were held out from it:
+# User $u$ gives item $i$ the rating $r_{ui}$, and a model predicts $\hat r_{ui}$. The mean rating
+# is $\mu$. User $u$ has $n_u$ ratings to learn from, and item $i$ has $n_i$. We judge a model by
+# its root mean squared error over a set $T$ of ratings that were held out from it:
 #
 # <a id="eq-rmse"></a>
 #

@@ -33,12 +33,13 @@ study = Study.from_parameters(globals())
 # ## Three models
 #
 # The constant with the least squared error is the mean, so `mean` predicts $\mu$ for every pair.
-# The model `movie-bias` adds how far the item's ratings stand from it, and `movie-user-bias` adds how
-# far the user stands from what remains:
+# The model `movie-bias` adds how far the item's ratings stand from it, and `movie-user-bias` adds
+# how far the user stands from what remains:
 #
 # <a id="eq-biases"></a>
 #
-# $$\hat r_{ui} = \mu + b_i + b_u, \qquad b_i = \frac{1}{n_i} \sum_u (r_{ui} - \mu), \qquad b_u = \frac{1}{n_u} \sum_i (r_{ui} - \mu - b_i).$$
+# $$\hat r_{ui} = \mu + b_i + b_u, \qquad b_i = \frac{1}{n_i} \sum_u (r_{ui} - \mu), \qquad b_u =
+# \frac{1}{n_u} \sum_i (r_{ui} - \mu - b_i).$$
 #
 # A user or an item with no training ratings has a bias of 0. Every model's predictions are clipped
 # to the scale.

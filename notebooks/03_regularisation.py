@@ -49,7 +49,8 @@ show_extremes("movie-bias", "extremes-before", "without a penalty")
 #
 # <a id="eq-regularised"></a>
 #
-# $$b_i = \frac{\sum_u (r_{ui} - \mu)}{n_i + \lambda_i}, \qquad b_u = \frac{\sum_i (r_{ui} - \mu - b_i)}{n_u + \lambda_u}.$$
+# $$b_i = \frac{\sum_u (r_{ui} - \mu)}{n_i + \lambda_i}, \qquad b_u = \frac{\sum_i (r_{ui} - \mu -
+# b_i)}{n_u + \lambda_u}.$$
 
 # %%
 published = study.model("reg-movie-user-bias")
@@ -104,5 +105,6 @@ say(f"""
     Cross-validation asks for {tuned.item_penalty:g} neutral ratings to be added to each {noun}'s
     average, and {tuned.user_penalty:g} to each user's. With those,
     {verdict(board.gain("reg-movie-user-bias-tuned", "movie-user-bias"), "the model", "the unpenalised one")}.
-    Biases put the {noun}s in the same order for everyone. To go further, a model has to learn taste.
+    Biases put the {noun}s in the same order for everyone. To go further, a model has to learn
+    taste.
 """)

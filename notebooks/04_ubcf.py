@@ -45,10 +45,10 @@ study = Study.from_parameters(globals())
 # %% [markdown]
 # ## The method
 #
-# The capstone follows [Nikolić (n.d.)](https://github.com/smartcat-labs/collaboratory), and works on
-# what the regularised biases leave unexplained: the residuals $e_{ui} = r_{ui} - \mu - b_i - b_u$,
-# taken as 0 where there is no rating. Two users are alike if their rows of residuals point the
-# same way:
+# The capstone follows [Nikolić (n.d.)](https://github.com/smartcat-labs/collaboratory), and works
+# on what the regularised biases leave unexplained: the residuals
+# $e_{ui} = r_{ui} - \mu - b_i - b_u$, taken as 0 where there is no rating. Two users are alike if
+# their rows of residuals point the same way:
 #
 # <a id="eq-cosine"></a>
 #
@@ -59,7 +59,8 @@ study = Study.from_parameters(globals())
 #
 # <a id="eq-ubcf"></a>
 #
-# $$\hat r_{ui} = \mu + b_i + b_u + \frac{\sum_{v \in N} s_{uv} \, e_{vi}}{\sum_{v \in N} |s_{uv}|}.$$
+# $$\hat r_{ui} = \mu + b_i + b_u + \frac{\sum_{v \in N} s_{uv} \, e_{vi}}{\sum_{v \in N}
+# |s_{uv}|}.$$
 #
 # ## By hand
 
@@ -84,12 +85,12 @@ say(f"""
 # %% [markdown]
 # ## The cost of comparing everyone
 #
-# The number of pairs of users grows with the square of their number.
-# [Chivukula et al. (2026)](https://arxiv.org/abs/2602.24125) timed one Netflix user at 8.88 seconds,
-# put the whole job at 41.6 days, and found no relief in first reducing the rows to 500 dimensions.
-# But the matrix of similarities is never needed whole. Our engine compares one block of users with
-# everyone, keeps the best and drops the rest ([see the diagram](#fig-blocks)). Popular items go
-# through a dense matrix product, and the others through a sparse loop. The result is exact.
+# The number of pairs of users grows with the square of their number. [Chivukula et al.
+# (2026)](https://arxiv.org/abs/2602.24125) timed one Netflix user at 8.88 seconds, put the whole
+# job at 41.6 days, and found no relief in first reducing the rows to 500 dimensions. But the matrix
+# of similarities is never needed whole. Our engine compares one block of users with everyone, keeps
+# the best and drops the rest ([see the diagram](#fig-blocks)). Popular items go through a dense
+# matrix product, and the others through a sparse loop. The result is exact.
 
 # %%
 show_figure(diagrams.blocks(), "blocks", "Only one block of similarities exists at a time.")
@@ -100,16 +101,17 @@ table = costs.map(duration).set_axis(["To prepare", "For each user", "For all us
 show_table(
     table.rename(index=lambda way: way[0].upper() + way[1:]).rename_axis("Way"),
     "costs",
-    f"""Finding the 100 nearest users in {rows_used(study.sample, study.split.development, "ratings outside the test part")}.
-    The fastest way is: {costs.total.idxmin()}. The first two are timed on up to 50 users and scaled
-    up, and the SVD keeps up to 500 dimensions.""",
+    f"""Finding the 100 nearest users in
+    {rows_used(study.sample, study.split.development, "ratings outside the test part")}. The fastest
+    way is: {costs.total.idxmin()}. The first two are timed on up to 50 users and scaled up, and the
+    SVD keeps up to 500 dimensions.""",
 )
 
 # %% [markdown]
 # ## Choosing the neighbours
 #
-# The capstone fixed $k = 100$, as its author could not afford to try other values. One search at the
-# largest $k$ serves all the smaller ones, so we can, along with two refinements. *Shrinkage*
+# The capstone fixed $k = 100$, as its author could not afford to try other values. One search at
+# the largest $k$ serves all the smaller ones, so we can, along with two refinements. *Shrinkage*
 # multiplies a similarity that rests on $n$ shared ratings by $n / (n + 100)$. Choosing *among the
 # raters* takes the $k$ most similar users who did rate the item, if their similarity is positive.
 
@@ -127,7 +129,7 @@ show_scores(board, "ubcf", "Validation scores, with UBCF as published and as tun
 biases = "reg-movie-user-bias"
 say(f"""
     As published, {verdict(board.gain("ubcf", biases), rival="the biases that it corrects")}. It
-    finds no neighbour for {board.fallback_share("ubcf"):.1%} of the ratings, and where it finds only
-    one, that user's whole residual becomes the correction. After tuning,
+    finds no neighbour for {board.fallback_share("ubcf"):.1%} of the ratings, and where it finds
+    only one, that user's whole residual becomes the correction. After tuning,
     {verdict(board.gain("ubcf-tuned", f"{biases}-tuned"), "it", "the tuned biases")}.
 """)

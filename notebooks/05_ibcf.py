@@ -46,12 +46,13 @@ train, noun = study.train, study.noun
 # ## The method
 #
 # It is [the method of the last chapter](04_ubcf.ipynb#eq-ubcf) on the transposed matrix, and the
-# same code runs it. Now $s_{ij}$ is the cosine of two columns of residuals, and $N$ holds those of the
-# $k$ items most similar to $i$ that user $u$ has rated:
+# same code runs it. Now $s_{ij}$ is the cosine of two columns of residuals, and $N$ holds those of
+# the $k$ items most similar to $i$ that user $u$ has rated:
 #
 # <a id="eq-ibcf"></a>
 #
-# $$\hat r_{ui} = \mu + b_i + b_u + \frac{\sum_{j \in N} s_{ij} \, e_{uj}}{\sum_{j \in N} |s_{ij}|}.$$
+# $$\hat r_{ui} = \mu + b_i + b_u + \frac{\sum_{j \in N} s_{ij} \, e_{uj}}{\sum_{j \in N}
+# |s_{ij}|}.$$
 
 # %%
 model = study.model("ibcf").fit(example.RATINGS)
@@ -62,8 +63,8 @@ similarity = (unit.T @ unit["5"]).drop("5")
 correction = similarity @ residuals.loc["A"].drop("5") / similarity.abs().sum()
 say(f"""
     In [the table of residuals](04_ubcf.ipynb#tbl-residuals), item 5's similarities are
-    {", ".join(f"{value:+.2f} to item {item}" for item, value in similarity.items())}. Weighting user
-    A's row by them gives a correction of {correction:+.2f}, and so a prediction of
+    {", ".join(f"{value:+.2f} to item {item}" for item, value in similarity.items())}. Weighting
+    user A's row by them gives a correction of {correction:+.2f}, and so a prediction of
     {expected.loc["A", "5"] + correction:.2f}. The library gives
     {model.predict(example.QUESTION)[0]:.2f}.
 """)
@@ -72,7 +73,8 @@ say(f"""
 # ## What similarity finds
 #
 # The measure knows nothing of what an item is, only who rated it and how. Here is the most rated
-# item against all the others, by the shrunk correlation that [chapter 7](07_surprise.ipynb) defines.
+# item against all the others, by the shrunk correlation that [chapter 7](07_surprise.ipynb)
+# defines.
 
 # %% tags=["sampled"]
 famous = int(train.item_counts.argmax())

@@ -47,7 +47,8 @@ study = Study.from_parameters(globals())
 #
 # <a id="eq-pearson"></a>
 #
-# $$s_{uv} = \frac{n - 1}{n - 1 + 100} \cdot \frac{\sum_i e_{ui} \, e_{vi}}{\sqrt{\sum_i e_{ui}^2} \, \sqrt{\sum_i e_{vi}^2}}.$$
+# $$s_{uv} = \frac{n - 1}{n - 1 + 100} \cdot \frac{\sum_i e_{ui} \, e_{vi}}{\sqrt{\sum_i e_{ui}^2}
+# \, \sqrt{\sum_i e_{vi}^2}}.$$
 #
 # The other two bring a new idea. Give each item a vector $q_i$ that says how much it has of some
 # hidden traits, and each user a vector $p_u$ that says how much they like those traits:
@@ -56,13 +57,14 @@ study = Study.from_parameters(globals())
 #
 # $$\hat r_{ui} = \mu + b_u + b_i + q_i \cdot p_u.$$
 #
-# The model `svd` learns 100 such *factors* by stochastic gradient descent. The SVD++ of
-# [Koren (2008)](https://doi.org/10.1145/1401890.1401944), `svdpp`, has 20, and lets the set $R_u$ of
-# items that a user chose to rate speak for their taste:
+# The model `svd` learns 100 such *factors* by stochastic gradient descent. The SVD++ of [Koren
+# (2008)](https://doi.org/10.1145/1401890.1401944), `svdpp`, has 20, and lets the set $R_u$ of items
+# that a user chose to rate speak for their taste:
 #
 # <a id="eq-svdpp"></a>
 #
-# $$\hat r_{ui} = \mu + b_u + b_i + q_i \cdot \left( p_u + \frac{1}{\sqrt{n_u}} \sum_{j \in R_u} y_j \right).$$
+# $$\hat r_{ui} = \mu + b_u + b_i + q_i \cdot \left( p_u + \frac{1}{\sqrt{n_u}} \sum_{j \in R_u} y_j
+# \right).$$
 
 # %% tags=["sampled"]
 svd = make("svd", factors=1, epochs=500).fit(example.RATINGS)
@@ -70,9 +72,9 @@ biases = svd.mean_ + svd.user_bias_[0] + svd.item_bias_[4]
 p, q = svd.user_factors_[0, 0], svd.item_factors_[4, 0]
 say(f"""
     With a single factor, [the worked example](00_introduction.ipynb#tbl-example) gives user A the
-    value {p:+.2f} and item 5 the value {q:+.2f}. Their product is {p * q:+.2f}, and the mean and the
-    biases come to {biases:.2f}, which makes {biases + p * q:.2f}. Clipped to the scale, the library
-    gives {svd.predict(example.QUESTION)[0]:.2f}.
+    value {p:+.2f} and item 5 the value {q:+.2f}. Their product is {p * q:+.2f}, and the mean and
+    the biases come to {biases:.2f}, which makes {biases + p * q:.2f}. Clipped to the scale, the
+    library gives {svd.predict(example.QUESTION)[0]:.2f}.
 """)
 
 # %% [markdown]
@@ -94,8 +96,9 @@ agreement = {
 show_table(
     pd.DataFrame(agreement).rename_axis("Model"),
     "twins",
-    f"""Both on a held-out tenth of {rows_used(sample, study.split.development, "ratings outside the test part")}.
-    The gap is a root mean square.""",
+    f"""Both on a held-out tenth of
+    {rows_used(sample, study.split.development, "ratings outside the test part")}. The gap is a root
+    mean square.""",
 )
 
 # %% tags=["nbval-ignore-output"]
@@ -125,6 +128,7 @@ gap = np.abs(ours.table.rmse.to_numpy() - theirs.table.rmse.to_numpy()).max()
 best = board.best(*ALGORITHMS)
 say(f"""
     No twin's RMSE is further than {gap:.4f} from its original's. On all the training ratings the
-    best of the five is `{best}`, and {verdict(board.gain(best, "cf-ensemble-tuned"), "it", "the tuned ensemble")}.
-    These five keep Surprise's default settings, so tuning might improve them.
+    best of the five is `{best}`, and
+    {verdict(board.gain(best, "cf-ensemble-tuned"), "it", "the tuned ensemble")}. These five keep
+    Surprise's default settings, so tuning might improve them.
 """)

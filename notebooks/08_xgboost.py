@@ -12,9 +12,10 @@
 # # Boosted stacks
 #
 # **Do extra features hurt?** The second study describes each pair by 13 numbers and predicts its
-# rating with XGBoost, the boosted trees of [Chen and Guestrin (2016)](https://doi.org/10.1145/2939672.2939785).
-# It then adds the library models' predictions as further features, and reports that the error rose.
-# That would be odd, since a learner is free to ignore a feature.
+# rating with XGBoost, the boosted trees of [Chen and Guestrin
+# (2016)](https://doi.org/10.1145/2939672.2939785). It then adds the library models' predictions as
+# further features, and reports that the error rose. That would be odd, since a learner is free to
+# ignore a feature.
 
 # %% tags=["parameters"]
 data = "sample"  # A known name, or the path of a file, folder or archive.
@@ -84,8 +85,8 @@ a, b = (example.GRID.fillna(0).loc[user] for user in "AB")
 say(f"""
     To check [the table](#tbl-vector): the rows of users A and B have the product {a @ b:.0f}, and
     squared lengths of {a @ a:.0f} and {b @ b:.0f}, so their cosine is
-    {a @ b / (a @ a * (b @ b)) ** 0.5:.2f}. User B gave item 5 a {b["5"]:.0f}. Only four users rated it,
-    so its average fills the fifth place; user A's average does the same among the items.
+    {a @ b / (a @ a * (b @ b)) ** 0.5:.2f}. User B gave item 5 a {b["5"]:.0f}. Only four users rated
+    it, so its average fills the fifth place; user A's average does the same among the items.
 """)
 
 # %% [markdown]
@@ -93,8 +94,8 @@ say(f"""
 #
 # A model that has seen a rating predicts it too well. Trees that learn from such predictions come
 # to trust them more than new pairs will bear out. So the trees must learn from ratings that their
-# inputs did not see, as in [the diagram](#fig-stack). In this report those are the validation ratings.
-# A stack's own validation score comes from three folds of users within them.
+# inputs did not see, as in [the diagram](#fig-stack). In this report those are the validation
+# ratings. A stack's own validation score comes from three folds of users within them.
 
 # %%
 show_figure(
@@ -105,10 +106,10 @@ show_figure(
 
 # %% [markdown]
 # The trees start from the mean of the input models and learn a correction. A fifth of their rows is
-# set aside to choose their depth, to stop the boosting, and to scale the correction down unless many
-# users bear it out. The four stacks `xgb13` to `xgb13-all` add to the 13 features first nothing, then
-# `baseline`, then both neighbourhood models, and then both factor models. The last, `xgb-models`,
-# has the five predictions alone.
+# set aside to choose their depth, to stop the boosting, and to scale the correction down unless
+# many users bear it out. The four stacks `xgb13` to `xgb13-all` add to the 13 features first
+# nothing, then `baseline`, then both neighbourhood models, and then both factor models. The last,
+# `xgb-models`, has the five predictions alone.
 
 # %% tags=["sampled"]
 board = study.validate(*PAPER)
@@ -166,7 +167,7 @@ show_table(
 gain, best = board.gain("xgb13-all", "xgb13"), board.best(*ALGORITHMS)
 cost = leak["held out"]["leaky"] - leak["held out"]["leak-free"]
 say(f"""
-    {["We cannot tell from this data", "Not here", "Here they do"][gain.sign]}: {verdict(gain)}. Against
-    the best of its five models, {verdict(board.gain("xgb13-all", best), "it")}. In the
+    {["We cannot tell from this data", "Not here", "Here they do"][gain.sign]}: {verdict(gain)}.
+    Against the best of its five models, {verdict(board.gain("xgb13-all", best), "it")}. In the
     experiment, the leak {"raises" if cost >= 0 else "lowers"} the held-out RMSE by {abs(cost):.4f}.
 """)

@@ -53,19 +53,21 @@ train, noun = study.train, study.noun
 # ## Averaging over what we do not know
 #
 # Following [Salakhutdinov and Mnih (2008)](https://doi.org/10.1145/1390156.1390267), let a user's
-# opinion of an item be [the factor model](07_surprise.ipynb#eq-svd) plus Gaussian noise of precision $\alpha$:
+# opinion of an item be [the factor model](07_surprise.ipynb#eq-svd) plus Gaussian noise of
+# precision $\alpha$:
 #
 # <a id="eq-opinion"></a>
 #
 # $$z_{ui} = \mu + b_u + b_i + q_i \cdot p_u + \varepsilon_{ui}.$$
 #
 # Were the items' vectors known, each user's would be a linear regression. Let the rows of $A$ be
-# $(q_i, 1)$ for the items that the user rated, and let $t$ hold the opinions less $\mu + b_i$. With the prior
-# $\mathcal N(m_u, \Lambda^{-1})$, the user's vector is again Gaussian:
+# $(q_i, 1)$ for the items that the user rated, and let $t$ hold the opinions less $\mu + b_i$. With
+# the prior $\mathcal N(m_u, \Lambda^{-1})$, the user's vector is again Gaussian:
 #
 # <a id="eq-conditional"></a>
 #
-# $$(p_u, b_u) \sim \mathcal N \left( P^{-1} (\Lambda m_u + \alpha A^\top t), \; P^{-1} \right), \qquad P = \Lambda + \alpha A^\top A.$$
+# $$(p_u, b_u) \sim \mathcal N \left( P^{-1} (\Lambda m_u + \alpha A^\top t), \; P^{-1} \right),
+# \qquad P = \Lambda + \alpha A^\top A.$$
 #
 # The same holds for items, given the users. A *Gibbs sampler* draws the two sides in turn, and the
 # priors with them. One round is a *sweep*.
@@ -91,12 +93,15 @@ say(f"""
 #   regression on the set of items that the user rated, and each item's prior is one on its raters.
 #   [Rendle et al. (2019)](https://arxiv.org/abs/1905.01395) showed how strong such models are.
 # - **Genres and years** join that regression, which helps items with few ratings.
-# - **Noise of their own.** Each user and item scales $\alpha$ by a weight, so erratic raters count for less.
+# - **Noise of their own.** Each user and item scales $\alpha$ by a weight, so erratic raters count
+#   for less.
 # - **Personal cut points.** On a scale with few levels, the rating is the level into which the
 #   opinion falls, and each user draws the lines in their own places.
-# - **Time terms** are biases for the day, for the item's era, and for the user's month, day and sitting.
+# - **Time terms** are biases for the day, for the item's era, and for the user's month, day and
+#   sitting.
 #
-# [The table](#tbl-ablation) switches these on in turn, leaving out any that the data cannot support.
+# [The table](#tbl-ablation) switches these on in turn, leaving out any that the data cannot
+# support.
 
 # %% tags=["sampled"]
 side, steps = study.side_trial(), ablation_steps(study.side_bayes, study.sample)
@@ -108,8 +113,8 @@ table = ladder.table[["rmse"]].join(
 show_table(
     table.set_axis(["RMSE", "Gain", "95% from", "to"], axis=1).rename_axis("Model"),
     "ablation",
-    f"""The largest gain comes with {max(gains, key=lambda gain: gain.value).model[2:]}. Each model has
-    {study.side_bayes.sweeps} sweeps, and is scored on a held-out tenth of
+    f"""The largest gain comes with {max(gains, key=lambda gain: gain.value).model[2:]}. Each model
+    has {study.side_bayes.sweeps} sweeps, and is scored on a held-out tenth of
     {rows_used(study.sample, study.split.development, "ratings outside the test part")}. The
     intervals leave out the sampler's own noise.""",
     "z.4f",
@@ -121,7 +126,8 @@ show_figure(
     charts.curves(curve, "Sweeps", "Held-out RMSE", mark_best=False, colour=colour("bayes")),
     "convergence",
     f"""The first draw that is kept scores {curve.iloc[0]:.4f}, and the average of them all scores
-    {curve.iloc[-1]:.4f}. The number of sweeps is fixed beforehand, and not chosen from this curve.""",
+    {curve.iloc[-1]:.4f}. The number of sweeps is fixed beforehand, and not chosen from this
+    curve.""",
 )
 
 # %% [markdown]
@@ -191,8 +197,8 @@ else:
 
 # %% tags=["sampled"]
 say(f"""
-    With nothing tuned, {verdict(board.gain("bayes", board.best("cf-ensemble-tuned", "svdpp", "xgb13-all")))},
-    the best of the earlier models in [the table](#tbl-bayes). Its 90% intervals hold
-    {covered:.0%} of the ratings. When the other models are blended in,
-    {verdict(board.gain("best", "bayes"))}.
+    With nothing tuned,
+    {verdict(board.gain("bayes", board.best("cf-ensemble-tuned", "svdpp", "xgb13-all")))}, the best
+    of the earlier models in [the table](#tbl-bayes). Its 90% intervals hold {covered:.0%} of the
+    ratings. When the other models are blended in, {verdict(board.gain("best", "bayes"))}.
 """)

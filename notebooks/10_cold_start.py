@@ -41,7 +41,8 @@ noun = study.noun
 #
 # <a id="eq-cold"></a>
 #
-# $$\mathrm{RMSE}^2 = (1 - c) \, \mathrm{RMSE}_{\mathrm{warm}}^2 + c \, \mathrm{RMSE}_{\mathrm{cold}}^2.$$
+# $$\mathrm{RMSE}^2 = (1 - c) \, \mathrm{RMSE}_{\mathrm{warm}}^2 + c \,
+# \mathrm{RMSE}_{\mathrm{cold}}^2.$$
 #
 # A stranger has no neighbours and no factors of their own, so the models have little to tell them
 # apart on cold rows. The larger $c$ is, the more alike they look.
@@ -59,8 +60,8 @@ say(f"""
 # ## At random, or by time
 #
 # We hold out a tenth of the same ratings in two ways: at random, and the newest. On the Netflix
-# data, [Chivukula et al. (2026)](https://arxiv.org/abs/2602.24125) found 15.65% of all users and 1.95% of
-# all movies missing from the oldest four fifths.
+# data, [Chivukula et al. (2026)](https://arxiv.org/abs/2602.24125) found 15.65% of all users and
+# 1.95% of all movies missing from the oldest four fifths.
 
 # %%
 kinds = ["random", "temporal"] if study.sample.has_history else ["random"]
@@ -107,7 +108,8 @@ show_figure(
     model_charts.by_count({f"Training ratings of the {who}": t for who, t in bands.items()}),
     "by-count",
     f"""For `bayes`, the RMSE is {bands[noun].bayes.iloc[0]:.2f} in the first band of {noun}s and
-    {bands[noun].bayes.iloc[-1]:.2f} in the last. The smallest band holds {counted(fewest, "rating")}.""",
+    {bands[noun].bayes.iloc[-1]:.2f} in the last. The smallest band holds
+    {counted(fewest, "rating")}.""",
 )
 
 # %% [markdown]

@@ -63,8 +63,8 @@ gains = pd.DataFrame([board.gain(winner, rival) for rival in rivals if rival != 
 show_table(
     gains.drop(columns="model").set_axis(["Against", "Gain", "95% from", "to"], axis=1),
     "gains",
-    f"""How much lower the RMSE of `{winner}` is, on the same resampled users. The rivals include the
-    best model of each study.""",
+    f"""How much lower the RMSE of `{winner}` is, on the same resampled users. The rivals include
+    the best model of each study.""",
     "z.4f",
 )
 
@@ -72,8 +72,8 @@ show_table(
 untimed = rmse(board.held.rating, board.runs["bayes"].outputs.untimed)
 if ratings.time is not None:
     say(f"""
-        The models `bayes` and `best` are told when each test rating was given, and the others make no
-        use of that. Without it, `bayes` scores {untimed:.4f}.
+        The models `bayes` and `best` are told when each test rating was given, and the others make
+        no use of that. Without it, `bayes` scores {untimed:.4f}.
     """)
 
 # %% [markdown]
@@ -106,8 +106,8 @@ if published.is_movielens_10m(ratings):
         "The capstone's RMSE on MovieLens 10M beside ours. Its split was random, and not the same as ours.",
     )
     say(f"""
-        The best published figures that we know for this data are those of
-        [Rendle et al. (2019)](https://arxiv.org/abs/1905.01395), as others quote them:
+        The best published figures that we know for this data are those of [Rendle et al.
+        (2019)](https://arxiv.org/abs/1905.01395), as others quote them:
         {published.RECORD_WITH_TIMES} with timestamps and {published.RECORD_WITHOUT_TIMES} without.
         Here `bayes` scores {scores.rmse["bayes"]:.4f} and `best` {scores.rmse["best"]:.4f},
         {"with timestamps" if ratings.time is not None else "on a copy of the data that has no timestamps"}.
@@ -202,13 +202,14 @@ say(
     f"""**Summary.** We compare {len(scores)} ways to predict ratings, on
     {counted(len(ratings), "rating")} of {counted(len(ratings.items), noun)} by
     {counted(len(ratings.users), "user")}{"" if ratings.time is not None else ", with no timestamps"}.
-    **The winner is `{winner}`, with a root mean squared error (RMSE) of {best.rmse:.4f}** (95% interval
-    {best.low:.4f} to {best.high:.4f}) on {scored} of a {study.kind} split. Guessing the mean scores
-    {scores.rmse["mean"]:.4f}. Against the best {"other " * (winner not in ("bayes", "best"))}model of the two published
-    studies that we rebuild, {verdict(board.gain(winner, rival), "it")}. It takes
-    {duration(best.seconds)} to fit and predict, where `{rival}` takes {duration(scores.seconds[rival])}. Of
-    the studies' {len(claims)} claims, {(verdicts == "Yes").sum()} hold on this data,
-    {(verdicts == "No").sum()} fail, and {(~verdicts.isin(["Yes", "No"])).sum()} cannot be decided.""",
+    **The winner is `{winner}`, with a root mean squared error (RMSE) of {best.rmse:.4f}** (95%
+    interval {best.low:.4f} to {best.high:.4f}) on {scored} of a {study.kind} split. Guessing the
+    mean scores {scores.rmse["mean"]:.4f}. Against the best
+    {"other " * (winner not in ("bayes", "best"))}model of the two published studies that we
+    rebuild, {verdict(board.gain(winner, rival), "it")}. It takes {duration(best.seconds)} to fit
+    and predict, where `{rival}` takes {duration(scores.seconds[rival])}. Of the studies'
+    {len(claims)} claims, {(verdicts == "Yes").sum()} hold on this data, {(verdicts == "No").sum()}
+    fail, and {(~verdicts.isin(["Yes", "No"])).sum()} cannot be decided.""",
     front=True,
 )
 show_figure(

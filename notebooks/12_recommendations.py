@@ -37,12 +37,13 @@ train, noun = study.train, study.noun
 #
 # We score each unrated item by the chance that the user would watch it (or read it, or buy it),
 # times the chance that they would then like it. The second comes from `bayes`. The first is the
-# EASE model of [Steck (2019)](https://arxiv.org/abs/1905.03375), a ridge regression of who rated item
-# $i$ on who rated every other item $j$:
+# EASE model of [Steck (2019)](https://arxiv.org/abs/1905.03375), a ridge regression of who rated
+# item $i$ on who rated every other item $j$:
 #
 # <a id="eq-ranking"></a>
 #
-# $$\mathrm{score}_{ui} = \left( \sum_{j \in R_u} x_{uj} \, w_{ji} \right) \cdot \Pr(u \text{ likes } i).$$
+# $$\mathrm{score}_{ui} = \left( \sum_{j \in R_u} x_{uj} \, w_{ji} \right) \cdot \Pr(u \text{ likes
+# } i).$$
 #
 # The evidence $x_{uj}$ rises with the rating, from 0.3 to 1. The largest terms of the sum are the
 # *reasons* for a recommendation. Dividing the score by a power of the item's popularity, the
@@ -53,15 +54,15 @@ train, noun = study.train, study.noun
 # A listed item is a *hit* if the user liked it in the validation part. A hit at rank $k$ is worth
 # $1 / \log_2 (k + 1)$, and nDCG is the worth of a top ten over that of the best one possible.
 # *Recall* is the share of the liked items that are listed. *Coverage* is the share of the catalogue
-# that appears in anyone's list. *Novelty* is the mean of $-\log_2$ of the share of users who rated a
-# listed item.
+# that appears in anyone's list. *Novelty* is the mean of $-\log_2$ of the share of users who rated
+# a listed item.
 
 # %%
 worth = 1 / np.log2(np.arange(1, 11) + 1)
 say(f"""
-    Suppose that a user liked two held-out {noun}s, and the list has them first and third. It is worth
-    {worth[0]:.2f} + {worth[2]:.2f}, the best list is worth {worth[0]:.2f} + {worth[1]:.2f}, and the nDCG is
-    {(worth[0] + worth[2]) / (worth[0] + worth[1]):.2f}.
+    Suppose that a user liked two held-out {noun}s, and the list has them first and third. It is
+    worth {worth[0]:.2f} + {worth[2]:.2f}, the best list is worth {worth[0]:.2f} + {worth[1]:.2f},
+    and the nDCG is {(worth[0] + worth[2]) / (worth[0] + worth[1]):.2f}.
 """)
 
 # %% tags=["sampled"]
@@ -76,8 +77,8 @@ else:
     show_table(
         table.rename(index=str.capitalize).rename_axis("Ranked by"),
         "rankings",
-        f"""Top tens over the whole catalogue, for {counted(lists.users.iloc[0], "user")} who liked a
-        validation {noun}. The highest nDCG comes from ranking by {lists.ndcg.idxmax()}.""",
+        f"""Top tens over the whole catalogue, for {counted(lists.users.iloc[0], "user")} who liked
+        a validation {noun}. The highest nDCG comes from ranking by {lists.ndcg.idxmax()}.""",
         {"nDCG": ".3f", "Recall": ".3f", "Coverage": ".1%", "Novelty (bits)": ".1f"},
     )
 
@@ -110,8 +111,8 @@ show_table(
 # ## Your own list
 #
 # A newcomer needs no retraining. We hold the items fixed, and sample only the newcomer's vector by
-# [the same formula](09_bayesian.ipynb#eq-conditional). In the notebook, type your own ratings into the
-# next cell and run it.
+# [the same formula](09_bayesian.ipynb#eq-conditional). In the notebook, type your own ratings into
+# the next cell and run it.
 
 # %% tags=["sampled"]
 my_ratings = {}  # For example: {"The Matrix": 5, "Toy Story": 3.5, "Titanic (1997)": 1}
@@ -137,8 +138,8 @@ if lists.empty:
 else:
     ndcg = lists.ndcg
     say(f"""
-        Ranking by predicted rating has an nDCG of {ndcg["predicted rating"]:.3f}, and listing the most
-        rated {noun}s has {ndcg["most rated"]:.3f}. Ranking by watching and liking together has
-        {ndcg["watch × like"]:.3f}. These scores reward finding what people went on to rate. They cannot
-        reward a good suggestion that the user never came across.
+        Ranking by predicted rating has an nDCG of {ndcg["predicted rating"]:.3f}, and listing the
+        most rated {noun}s has {ndcg["most rated"]:.3f}. Ranking by watching and liking together has
+        {ndcg["watch × like"]:.3f}. These scores reward finding what people went on to rate. They
+        cannot reward a good suggestion that the user never came across.
     """)

@@ -1,0 +1,138 @@
+"""Models against hand calculations, naive loops and Surprise."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import surprise
+from hypothesis import given
+from hypothesis import strategies as st
+
+from starcast import load, make
+from starcast.evaluation.metrics import rmse
+from starcast.models import Features, similarity
+from starcast.models.search import largest, top_k
+from starcast.models.sparse import Rows
+from tests.planted import halves, planted
+
+TRAIN, HELD = halves(planted(70, 40, 900, step=None))  # Continuous ratings leave no ties.
+GRID = TRAIN.pivot(index="user", columns="item", values="rating")
+
+
+def cosines(rows):
+    unit = rows.fillna(0).div(np.linalg.norm(rows.fillna(0), axis=1), axis=0)
+    return unit @ unit.T
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("mean", 3),
+        ("movie-bias", 1),
+        ("movie-user-bias", 1),  # 3 − 2 − 1, clipped.
+        ("reg-movie-bias", 3 - 2 / 3.4),
+        ("reg-movie-user-bias", 3 - 2 / 3.4 + (0 - 2 / 4.4) / 6.1),
+    ],
+)
+def test_biases_by_hand(name, expected):
+    train = pd.DataFrame({"user": list("aab"), "item": list("xyx"), "rating": [5, 1, 3]})
+    asked = pd.DataFrame({"user": ["b"], "item": ["y"]})
+    assert make(name).fit(train).predict(asked) == pytest.approx([expected])
+
+
+@pytest.mark.parametrize("name", ["ubcf", "ibcf"])
+@pytest.mark.parametrize("among_raters", [False, True])
+def test_neighbours_against_loops(name, among_raters):
+    mean = TRAIN.rating.mean()
+    item_bias = (GRID - mean).sum() / (GRID.count() + 2.4)
+    user_bias = (GRID - mean - item_bias).sum(axis=1) / (GRID.count(axis=1) + 5.1)
+    residuals = (GRID - mean - item_bias).sub(user_bias, axis=0)
+    rows = residuals if name == "ubcf" else residuals.T
+    similar, expected = cosines(rows), []
+    for user, item in zip(HELD.user, HELD.item, strict=True):
+        row, column = (user, item) if name == "ubcf" else (item, user)
+        weights, values = similar[row].drop(row), rows[column].dropna()
+        weights = weights[values.index].loc[lambda w: w > 0] if among_raters else weights
+        weights = weights.nlargest(7).filter(values.index)
+        correction = weights @ values[weights.index] / weights.abs().sum() if len(weights) else 0
+        expected.append(np.clip(mean + item_bias[item] + user_bias[user] + correction, 1, 5))
+    model = make(name, k=7, among_raters=among_raters).fit(TRAIN)
+    assert model.predict(HELD) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("reading", ["ratings", "similarities"])
+def test_features_against_loops(reading):
+    found = Features(reading=reading).fit(TRAIN).outputs(HELD).to_numpy()
+    sides = [(rows, cosines(rows)) for rows in (GRID, GRID.T)]
+    for features, user, item in zip(found, HELD.user, HELD.item, strict=True):
+        expected = [TRAIN.rating.mean(), GRID.loc[user].mean(), GRID[item].mean()]
+        for (rows, similar), row, column in zip(sides, (user, item), (item, user), strict=True):
+            values = rows[column].dropna()
+            nearest = similar[row][values.index].loc[lambda s: s > 0].nlargest(5)
+            padded = [*values[nearest.index], *[values.mean()] * 5]
+            expected += (padded if reading == "ratings" else [*nearest, *[0] * 5])[:5]
+        assert features == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["baseline", "knn-user", "knn-item"])
+def test_twins_give_surprises_predictions(name):
+    train, held = halves(planted(150, 110, 9000, step=None))  # More than 40 raters to choose from.
+    options = {"name": "pearson_baseline", "user_based": name == "knn-user"}
+    theirs = (
+        surprise.BaselineOnly() if name == "baseline" else surprise.KNNBaseline(sim_options=options)
+    )
+    data = surprise.Dataset.load_from_df(train[["user", "item", "rating"]], surprise.Reader())
+    theirs.fit(data.build_full_trainset())
+    expected = [theirs.predict(*pair).est for pair in zip(held.user, held.item, strict=True)]
+    for ours in (name, f"surprise-{name}"):
+        assert make(ours).fit(train).predict(held) == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize("name", ["svd", "svdpp"])
+def test_factor_twins_are_as_good_as_surprise(name):
+    train, held = halves(planted(400, 100, 20_000))
+    ours, theirs, biases = (
+        rmse(held.rating, make(each).fit(train).predict(held))
+        for each in (name, f"surprise-{name}", "baseline")
+    )
+    assert ours < theirs + 0.015 < biases - 0.05
+
+
+@given(st.integers(0, 1000), st.sampled_from([0, 0.3, 2]), st.sampled_from([7, 2**17]))
+def test_the_engine_against_dense_algebra(seed, dense_from, tile):
+    random = np.random.default_rng(seed)
+    dense = random.normal(size=(300, 9)) * (random.random((300, 9)) < random.random(9))
+    row, column = np.nonzero(dense)
+    unit = dense / np.linalg.norm(dense, axis=1, keepdims=True).clip(1e-9)
+    expected = unit @ unit.T - 9 * np.eye(300)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(similarity, "DENSE_FROM", dense_from)
+        patch.setattr(similarity, "TILE_CELLS", tile)
+        engine = similarity.Similarity(Rows.of(row, column, dense[row, column], 300), 9, "cosine")
+    nearest, weights = top_k(engine, np.arange(300), 20)
+    assert np.allclose(weights, -np.sort(-expected)[:, :20], atol=1e-5)
+    assert np.allclose(weights, np.take_along_axis(expected, nearest, 1), atol=1e-5)
+
+
+@given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 6000), st.sampled_from([3, 10**6]))
+def test_largest_is_a_stable_sort(seed, k, length, distinct):
+    values = np.random.default_rng(seed).integers(0, distinct, length).astype(np.float32)
+    places = np.zeros(k, np.int32)
+    found = largest(values, 0.0, np.zeros(k, np.float32), places)
+    expected = [at for at in np.argsort(-values, kind="stable")[:k] if values[at] > 0]
+    assert places[:found].tolist() == expected
+
+
+def test_a_rows_own_rating_is_not_in_its_features():
+    stack, ratings = make("xgb13-all"), load(TRAIN)
+    table, taught = stack.lesson(ratings)
+    changed = TRAIN.assign(rating=TRAIN.rating.mask(ratings.among(taught), 6 - TRAIN.rating))
+    other_table, other_taught = stack.lesson(load(changed))
+    assert not np.allclose(taught.rating, other_taught.rating)
+    pd.testing.assert_frame_equal(table, other_table, check_exact=True)
+
+
+def test_a_temporal_stack_meets_cold_users():
+    frame = planted().assign(timestamp=lambda frame: 1_500_000_000 + frame.user * 86_400)
+    rest, taught = make("xgb13", split="temporal").divide(load(frame))
+    assert taught.time.min() > rest.time.max()
+    assert not rest.user_counts[taught.user].any()

@@ -1,0 +1,158 @@
+"""Tables as people save them give the same ratings, or an error that says what to do."""
+
+import gzip
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from starcast import StarcastError, load
+from starcast.data import load_pairs, ratings, sources
+
+CLEAN = (
+    "user,item,rating,timestamp\n007,é1,3.5,1705276800\n7,é1,0,1705363200\n007,b,-2,1706659200\n"
+)
+EXPECTED = [["007", "é1", 3.5], ["7", "é1", 0.0], ["007", "b", -2.0]]
+DAYS = ["2024-01-15", "2024-01-16", "2024-01-31"]
+BODY = CLEAN.partition("\n")[2]
+
+
+def dated(*dates):
+    lines = [line.rpartition(",")[0] for line in CLEAN.splitlines()]
+    return "".join(f'{a},"{b}"\n' for a, b in zip(lines, ["date", *dates], strict=True)).encode()
+
+
+FORMS = {
+    "clean": CLEAN.encode(),
+    "tabs": CLEAN.replace(",", "\t").encode(),
+    "colons": BODY.replace(",", "::").encode(),
+    "spaces": BODY.replace(",", "  ").encode(),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ",").encode(),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "padded": CLEAN.replace(",", " , ").encode(),
+    "blank rows": CLEAN.replace("\n", "\n\n,,,\n").encode(),
+    "title": f"Ratings, January\n\n{CLEAN}".encode(),
+    "usual names": f"Customer ID,book_id,Score,Timestamp\n{BODY}".encode(),
+    "milliseconds": CLEAN.replace("00\n", "00000\n").encode(),
+    "iso dates": dated(*DAYS),
+    "day first": dated("15/01/2024", "16/01/2024", "31/01/2024"),
+    "month first": dated("1/15/2024", "1/16/2024", "1/31/2024"),
+    "words": dated("Jan 15, 2024", "16 January 2024", "31-Jan-2024"),
+}
+
+
+def written(folder, content, name="ratings.csv"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+def check(read):
+    frame = read.to_frame()
+    assert frame[["user", "item", "rating"]].to_numpy().tolist() == EXPECTED
+    assert frame.time.astype(str).tolist() == DAYS
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_text_forms(form, tmp_path):
+    check(load(written(tmp_path, FORMS[form])))
+
+
+def test_containers(tmp_path):
+    frame = pd.read_csv(written(tmp_path, CLEAN), dtype={"user": str}).iloc[:, ::-1]
+    frame.to_parquet(tmp_path / "r.parquet")
+    frame.to_excel(tmp_path / "r.xlsx", index=False, startrow=2)
+    written(tmp_path, gzip.compress(CLEAN.encode()), "r.csv.gz")
+    with zipfile.ZipFile(tmp_path / "r.zip", "w") as archive:
+        archive.writestr("export/data.csv", CLEAN)
+        archive.writestr("__MACOSX/._data.csv", "junk")
+    check(load(frame))
+    for name in ("r.parquet", "r.xlsx", "r.csv.gz", "r.zip"):
+        check(load(tmp_path / name))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("user,item,rating\n", "holds 0 ratings"),
+        ("user,item,rating\n1,1,4\n\n2,1,good\n", r"ratings.csv, line 4: the rating 'good'.*Write"),
+        ("user,item,rating\n1,1,4\n,2,3\n", "line 3: the user '' is empty"),
+        ("user,item,rating\n1,1,4\n1,2,3\n2,1,3,9\n2,2,1\n", "line 4.*4 cells"),
+        ("user,item,rating\n1,1,1\n2,1,1\n", "Every rating.*is 1"),
+        ("user,Up,Heat,Jaws,Alien\n1,5,,3,1\n2,,4,1,2\n", "user-by-item matrix"),
+        ("user,item,rating,score\n1,1,4,2\n2,1,3,1\n", "'rating' or 'score'.*--columns"),
+        ("user,item,rating,date\n1,1,4,01/02/2024\n2,1,3,03/04/2024\n", "--dates day-first"),
+        ("user,item,rating,date\n1,1,4,2024-01-01\n2,1,3,soon\n", "line 3: the time 'soon'"),
+        ("user,item,rating\n1,1,4\n2,1,inf\n", "'inf' is not a number"),
+    ],
+)
+def test_errors_name_the_cause(content, message, tmp_path):
+    with pytest.raises(StarcastError, match=message):
+        load(written(tmp_path, content))
+
+
+def test_options(tmp_path):
+    path = written(tmp_path, "a,b,c,d\n4,x,p,01/02/2024\n2,y,p,03/04/2024\n")
+    titles = written(tmp_path, "id,title\np,Up (2009)\n", "titles.csv")
+    read = load(
+        path,
+        columns="user=b,item=3,rating=a,time=d",
+        dates="day-first",
+        scale="0,10",
+        titles=titles,
+    )
+    assert read.describe()["first_date"] == "2024-02-01"
+    assert (read.users.tolist(), read.scale, read.liked_from) == (["x", "y"], (0, 10), 7.5)
+    assert read.catalogue.loc["p", ["title", "year"]].tolist() == ["Up (2009)", 2009]
+    with pytest.raises(StarcastError, match="outside the scale"):
+        load(path, columns="user=b,item=3,rating=a", scale="3,5")
+
+
+def test_empty_and_repeated_ratings_are_counted(tmp_path):
+    read = load(
+        written(tmp_path, "user,item,rating,timestamp\n1,1,5,20\n1,1,1,10\n1,2,,30\n2,1,3,40\n")
+    )
+    assert read.rating.tolist() == [5, 3]
+    assert (read.describe()["duplicates"], read.describe()["empty_ratings"]) == (1, 1)
+
+
+def test_a_constant_time_is_no_time(tmp_path):
+    assert load(written(tmp_path, "1::1::5::0\n2::1::3::0\n")).time is None
+
+
+def test_one_id_rule():
+    pairs = load_pairs(pd.DataFrame({"user": [196, "196", 196.0, " 196 ", "0196"], "item": 1}))
+    assert pairs.to_frame().user.tolist() == ["196"] * 4 + ["0196"]
+
+
+def test_limits(tmp_path, monkeypatch):
+    monkeypatch.setattr(ratings, "MAX_RATINGS", 2)
+    with pytest.raises(StarcastError, match="at most 2"):
+        load(written(tmp_path, CLEAN))
+    monkeypatch.setattr(sources, "MAX_BYTES", 1000)
+    with pytest.raises(StarcastError, match="more than the limit"):
+        load(written(tmp_path, gzip.compress(b"1,1,1\n" * 1000), "big.csv.gz"))
+
+
+def test_an_archive_writes_nothing(tmp_path):
+    (inner := tmp_path / "inner").mkdir()
+    with zipfile.ZipFile(inner / "r.zip", "w") as archive:
+        archive.writestr("../outside.csv", CLEAN)
+    check(load(inner / "r.zip"))
+    assert [path.name for path in tmp_path.rglob("*.*")] == ["r.zip"]
+
+
+IDS = st.text('abé日0 ,;"|', min_size=1, max_size=5).filter(lambda text: text == text.strip())
+
+
+@given(st.dictionaries(st.tuples(IDS, IDS), st.integers(-20, 20), min_size=1, max_size=12))
+def test_any_table_survives_a_round_trip(tmp_path_factory, cells):
+    rows = [["x", "y", 30.5], *([user, item, value / 2] for (user, item), value in cells.items())]
+    path = tmp_path_factory.mktemp("trip") / "r.csv"
+    pd.DataFrame(rows, columns=["user", "item", "rating"]).to_csv(path, index=False)
+    assert np.array(load(path).to_frame(), object).tolist() == rows

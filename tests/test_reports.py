@@ -1,0 +1,166 @@
+"""Whole reports on awkward data."""
+
+import html
+import re
+import shutil
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from pypdf import PdfReader
+
+from starcast import MODELS
+from starcast.display import output
+from starcast.display.fonts import fonts_for
+from starcast.publish import find_chapters
+from tests.planted import planted
+
+TITLES = [
+    "<script>alert(1)</script>",
+    "$x$ and $y$",
+    "# One | two",
+    "=SUM(A1)",
+    "千と千尋の神隠し",
+    "2001. A *bold* _move_ -- @me",
+    '/ "Quoted" \\ [x](y) &amp;',
+    "- `tick` ~a~ ^b^ ...",
+]
+
+
+def lonely():
+    """Most users have one rating."""
+    frame = planted(40, 30, 700, times=True)
+    return frame.assign(user=np.where(frame.index < 250, frame.user, frame.index + 100))
+
+
+CASES = {
+    "300 ratings": planted(30, 25, 300, times=True),
+    "the fewest allowed": planted(10, 10, 50),
+    "0 to 10 without times": planted(60, 40, 900, scale=(0, 10)),
+    "continuous": planted(60, 40, 900, scale=(-10, 10), step=None, times=True),
+    "one rating each": lonely(),
+    "more items than users": planted(8, 600, 900),
+    "only newcomers, by time": planted(60, 40, 900).assign(
+        timestamp=lambda f: 10**9 + 10**5 * f.user
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_every_chapter_holds_up(case, tmp_path, monkeypatch):
+    """The cells run in this process, which spares a kernel for each chapter."""
+    CASES[case].to_csv(tmp_path / "r.csv", index=False)
+    texts, figures = [], []
+    monkeypatch.setattr(
+        output, "display", lambda data, **_: texts.append(data.get("text/markdown", ""))
+    )
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figures.append(figure))
+    given = {"data": str(tmp_path / "r.csv"), "effort": "quick"}
+    given["split"] = "temporal" if "by time" in case else None
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for chapter in find_chapters():
+            names = {}
+            for cell in chapter.read().cells:
+                if cell.cell_type == "code":
+                    exec(compile(cell.source, chapter.name, "exec"), names)
+                    names |= given if cell.metadata.get("tags") == ["parameters"] else {}
+    prose = re.sub(r"\S*movie-\S*", "", " ".join(texts))
+    assert not re.findall(r".{0,50}\b(?:nan|inf|movies?|films?)\b.{0,20}", prose)
+    assert len(figures) > 15
+    for ax in (ax for figure in figures for ax in figure.axes if ax.axison):
+        assert ax.has_data()
+        assert ax.get_xlabel()
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    frame = planted(150, len(TITLES), 600, times=True).drop(columns="truth")
+    frame = frame.assign(title=np.array(TITLES)[frame.item]).rename(columns={"item": "book_id"})
+    frame.loc[:2, "rating"] = np.nan
+    frame.to_csv(folder / "my <books> #1.csv", index=False)
+    words = [sys.executable, "-m", "starcast", "report", "my <books> #1.csv", "--effort", "quick"]
+    done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "Warning" not in done.stderr
+    return folder / "starcast-report", done.stderr
+
+
+def test_titles_appear_as_typed(report):
+    folder, messages = report
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    cells = {
+        html.unescape(" ".join(cell.split())) for cell in re.findall(r"<td[^>]*>([^<]*)", page)
+    }
+    assert set(TITLES) <= cells
+    assert "<script" not in page
+    assert "3 rows with an empty rating" in " ".join(page.split())
+    paper = "".join(
+        "".join(p.extract_text().split()) for p in PdfReader(folder / "report.pdf").pages
+    )
+    for title in [*TITLES, "my <books> #1.csv"]:
+        assert "no font for" in messages if fonts_for(title)[1] else title.replace(" ", "") in paper
+    assert "Study.from_parameters" not in paper
+
+
+def test_the_files(report):
+    folder = report[0]
+    results = pd.read_csv(folder / "results.csv")
+    assert list(results)[:3] == ["model", "part", "rmse"]
+    for part in ("validation", "test"):
+        listed = set(results.model[results.part == part])
+        assert {"ubcf-tuned", *(name for name in MODELS if "surprise" not in name)} <= listed
+    assert len(list(folder.glob("notebooks/*.ipynb"))) == len(find_chapters())
+    assert len(list(folder.glob("figures/*.svg"))) > 15
+
+
+PROBE = """<script>addEventListener("load", async () => {
+  await document.fonts.ready;
+  const all = selector => [...document.querySelectorAll(selector)];
+  const fold = document.querySelector("details"), code = fold.querySelector("pre");
+  const hidden = !code.checkVisibility();
+  fold.querySelector("summary").click();
+  const [top, bottom] = [...document.querySelector("mfrac").children].map(e => e.getBoundingClientRect());
+  const checks = {
+    links: all("a[href^='#']").every(a => document.getElementById(decodeURIComponent(a.hash.slice(1)))),
+    contents: all("nav a").length > 40,
+    maths: top.bottom <= bottom.top && !document.querySelector("merror, span.math"),
+    font: [...document.fonts].some(font => font.status == "loaded"),
+    folding: hidden && code.checkVisibility(),
+    images: all("img").every(image => image.naturalWidth && image.alt),
+    offline: !performance.getEntriesByType("resource").some(r => !r.name.startsWith("data:")),
+    fits: document.documentElement.scrollWidth <= innerWidth,
+  };
+  document.body.textContent = "failed: [" + Object.keys(checks).filter(name => !checks[name]) + "]";
+})</script>"""
+
+
+@pytest.mark.parametrize("width", [500, 1400])
+def test_in_a_browser(width, report, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("neither chromium nor google-chrome is installed")
+    page = (report[0] / "report.html").read_text(encoding="utf-8")
+    (tmp_path / "page.html").write_text(
+        page.replace("</body>", f"{PROBE}</body>"), encoding="utf-8"
+    )
+    flags = (
+        "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync "
+        "--disable-background-networking --disable-component-update --virtual-time-budget=9000 "
+        f"--window-size={width},900 --dump-dom"
+    )
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"]
+    words = [
+        browser,
+        *flags.split(),
+        *offline,
+        f"--user-data-dir={tmp_path}/profile",
+        tmp_path / "page.html",
+    ]
+    shown = subprocess.run(words, capture_output=True, text=True, timeout=120).stdout
+    assert re.findall(r"<body>failed: \[(.*)\]", shown) == [""]
