@@ -1,4 +1,4 @@
-"""One starcast job in a process of its own: `python ours.py DATA JOB`. Prints a JSON line a result."""
+"""One starcast job in its own process: `python ours.py DATA JOB`. Prints results as JSON."""
 
 import sys
 import tempfile

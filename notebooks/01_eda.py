@@ -140,9 +140,7 @@ for by, table in trends.items():
         f"The {clocks[by]} accounts for {share:.2%} of the variance.",
     )
 if absent := [name for by, name in clocks.items() if by not in trends]:
-    say(
-        f"The training part has no {' and no '.join(absent)} that varies, so there is no such trend to draw."
-    )
+    say(f"The data does not vary in {' or '.join(absent)}, so there is no such trend to draw.")
 
 # %%
 week = summaries.weekdays(train)
@@ -156,7 +154,7 @@ if len(week) > 1:
         span the quartiles, and dots mark the means.""",
     )
 else:
-    say("Nor can weekdays be compared." if absent else "All the ratings fall on one weekday.")
+    say("Without ratings from different days of the week, weekdays cannot be compared.")
 
 # %% [markdown]
 # ## Answer

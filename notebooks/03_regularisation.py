@@ -101,10 +101,11 @@ show_scores(
 
 # %%
 tuned = study.model("reg-movie-user-bias-tuned")
+gain = board.gain("reg-movie-user-bias-tuned", "movie-user-bias")
 say(f"""
     Cross-validation asks for {tuned.item_penalty:g} neutral ratings to be added to each {noun}'s
     average, and {tuned.user_penalty:g} to each user's. With those,
-    {verdict(board.gain("reg-movie-user-bias-tuned", "movie-user-bias"), "the model", "the unpenalised one")}.
+    {verdict(gain, "the model", "the unpenalised one")}.
     Biases put the {noun}s in the same order for everyone. To go further, a model has to learn
     taste.
 """)

@@ -107,9 +107,10 @@ show_scores(board, "ibcf", "Validation scores, with IBCF as published and as tun
 # ## Answer
 
 # %% tags=["sampled"]
+tuned = board.gain("ibcf-tuned", "ubcf-tuned")
 say(f"""
     As published, {verdict(board.gain("ibcf", "ubcf"))}, and finds no neighbour for
     {board.fallback_share("ibcf"):.1%} of the ratings. With both tuned,
-    {verdict(board.gain("ibcf-tuned", "ubcf-tuned"), f"asking similar {noun}s", "asking similar users")},
+    {verdict(tuned, f"asking similar {noun}s", "asking similar users")},
     and {verdict(board.gain("ibcf-tuned", "reg-movie-user-bias-tuned"), "it", "the tuned biases")}.
 """)

@@ -86,9 +86,10 @@ show_scores(
 # %% tags=["sampled"]
 errors = [board.held.rating - board.runs[name].predictions for name in ("ubcf", "ibcf")]
 rho = pd.Series(errors[0]).corr(pd.Series(errors[1])) if np.ptp(errors, axis=1).all() else 1.0
+gain = board.gain("cf-ensemble", board.best("ubcf", "ibcf"))
 say(f"""
     The errors of the two published methods have a correlation of {rho:.2f}, and
-    {verdict(board.gain("cf-ensemble", board.best("ubcf", "ibcf")), "their ensemble", "the better of them")}.
+    {verdict(gain, "their ensemble", "the better of them")}.
     With every setting cross-validated,
     {verdict(board.gain("cf-ensemble-tuned", "cf-ensemble"), "it", "the published ensemble")}. The
     capstone ends here, and the best of its models on this data is `{board.best()}`.

@@ -107,7 +107,8 @@ ratio = seconds.Surprise / seconds.Twin
 show_table(
     seconds.map(duration).assign(Ratio=ratio).rename_axis("Model"),
     "twin-times",
-    f"Time to fit and predict on those rows. Surprise takes {ratio.min():,.1f} to {ratio.max():,.1f} times as long.",
+    f"""Time to fit and predict on those rows. Surprise takes {ratio.min():,.1f} to
+    {ratio.max():,.1f} times as long.""",
     ",.1f",
 )
 

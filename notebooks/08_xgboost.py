@@ -136,10 +136,10 @@ else:
 side = study.side_trial()
 used = rows_used(study.sample, study.split.development, "ratings outside the test part")
 other = configured(study.model("xgb13"), reading="similarities")
-both = study.validate("xgb13", on=side, similarities=other)
+gain = study.validate("xgb13", on=side, other=other).gain("xgb13", "other")
 say(f"""
     Which reading is better? On a held-out tenth of {used},
-    {verdict(both.gain("xgb13", "similarities"), "`xgb13` with the neighbours' ratings", "the same with their similarities")}.
+    {verdict(gain, "`xgb13` with the neighbours' ratings", "the same with their similarities")}.
 """)
 
 # %% [markdown]

@@ -187,7 +187,7 @@ if places.shape[1] == 2:
     show_figure(
         model_charts.item_map(places[famous], known.catalogue.title.iloc[famous].tolist()),
         "map",
-        f"The {len(famous)} most rated {noun}s on the two strongest factors, named where there is room.",
+        f"The {len(famous)} most rated {noun}s on the two strongest factors. Not all are named.",
     )
 else:
     say("These ratings support only one factor, which is too few for a map.")

@@ -103,14 +103,14 @@ if published.is_movielens_10m(ratings):
     show_table(
         pd.DataFrame(table).loc[names].rename_axis("Model"),
         "published",
-        "The capstone's RMSE on MovieLens 10M beside ours. Its split was random, and not the same as ours.",
+        "The capstone's RMSE on MovieLens 10M beside ours. It used another, random, split.",
     )
     say(f"""
         The best published figures that we know for this data are those of [Rendle et al.
         (2019)](https://arxiv.org/abs/1905.01395), as others quote them:
         {published.RECORD_WITH_TIMES} with timestamps and {published.RECORD_WITHOUT_TIMES} without.
         Here `bayes` scores {scores.rmse["bayes"]:.4f} and `best` {scores.rmse["best"]:.4f},
-        {"with timestamps" if ratings.time is not None else "on a copy of the data that has no timestamps"}.
+        on a copy of the data that has {"no " * (ratings.time is None)}timestamps.
         Theirs are means over ten random folds, and ours come from one {study.kind} split, so small
         differences mean little.
     """)
@@ -201,7 +201,7 @@ verdicts = pd.Series([holds for _, holds in claims.values()])
 say(
     f"""**Summary.** We compare {len(scores)} ways to predict ratings, on
     {counted(len(ratings), "rating")} of {counted(len(ratings.items), noun)} by
-    {counted(len(ratings.users), "user")}{"" if ratings.time is not None else ", with no timestamps"}.
+    {counted(len(ratings.users), "user")}{", with no timestamps" * (ratings.time is None)}.
     **The winner is `{winner}`, with a root mean squared error (RMSE) of {best.rmse:.4f}** (95%
     interval {best.low:.4f} to {best.high:.4f}) on {scored} of a {study.kind} split. Guessing the
     mean scores {scores.rmse["mean"]:.4f}. Against the best

@@ -125,9 +125,9 @@ PROBE = """<script>addEventListener("load", async () => {
   const fold = document.querySelector("details"), code = fold.querySelector("pre");
   const hidden = !code.checkVisibility();
   fold.querySelector("summary").click();
-  const [top, bottom] = [...document.querySelector("mfrac").children].map(e => e.getBoundingClientRect());
+  const [top, bottom] = all("mfrac > *").slice(0, 2).map(part => part.getBoundingClientRect());
   const checks = {
-    links: all("a[href^='#']").every(a => document.getElementById(decodeURIComponent(a.hash.slice(1)))),
+    links: all("a[href^='#']").every(a => document.getElementById(a.hash.slice(1))),
     contents: all("nav a").length > 40,
     maths: top.bottom <= bottom.top && !document.querySelector("merror, span.math"),
     font: [...document.fonts].some(font => font.status == "loaded"),

@@ -127,7 +127,7 @@ def _parse(
 
 @njit(nogil=True, cache=True)
 def _days(year: int, month: int, day: int) -> int:
-    """Days since 1970, or −1 for an impossible date. Years start in March, so leap days are last."""
+    """Days since 1970, or −1 for an impossible date. Years start in March, after leap days."""
     length = 28 + (year % 4 == 0) if month == 2 else 30 + (month + month // 8) % 2
     if not (1970 <= year < 2100 and 1 <= month <= 12 and 1 <= day <= length):
         return -1

@@ -17,7 +17,10 @@ def check_known(asked: Pairs, coded: Pairs) -> None:
     strange = [side for side in ("user", "item") if np.mean(getattr(coded, side) < 0) >= NEARLY_ALL]
     for side in strange:
         theirs, ours = getattr(asked, f"{side}s"), getattr(coded, f"{side}s")
-        problem = f"Nearly all the {side} ids are unknown: they look like {theirs[0]!r}, and ours like {ours[0]!r}."
+        problem = (
+            f"Nearly all the {side} ids are unknown: they look like {theirs[0]!r}, and ours like "
+            f"{ours[0]!r}."
+        )
         respelt = _loosely(theirs).isin(_loosely(ours)).mean() > 0.5 > theirs.isin(ours).mean()
         if respelt or (len(asked) >= ENOUGH_ROWS and len(strange) == 2):
             raise StarcastError(

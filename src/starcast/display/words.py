@@ -38,8 +38,10 @@ def verdict(gain: Gain, model: str = "", rival: str = "") -> str:
     low, high = (-gain.high, -gain.low) if gain.sign < 0 else (gain.low, gain.high)
     interval = f"95% interval {signed(low)} to {signed(high)}"
     if not gain.sign:
-        return f"{model} cannot be told apart from {rival} (a gain of {signed(gain.value)}; {interval})"
-    return f"{model} {'beats' if gain.sign > 0 else 'trails'} {rival} by {abs(gain.value):.4f} ({interval})"
+        evidence = f"a gain of {signed(gain.value)}; {interval}"
+        return f"{model} cannot be told apart from {rival} ({evidence})"
+    verb = "beats" if gain.sign > 0 else "trails"
+    return f"{model} {verb} {rival} by {abs(gain.value):.4f} ({interval})"
 
 
 def rows_used(used: Sized, whole: Sized, part: str) -> str:

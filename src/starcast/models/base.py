@@ -77,7 +77,7 @@ class Model(Learner):
         table = scores if isinstance(scores, pd.DataFrame) else pd.DataFrame({"prediction": scores})
         if not np.isfinite(table["prediction"]).all():  # Clipping would hide a divergence.
             raise StarcastError(
-                f"{self!r} gave predictions that are not finite. If it has a learning rate, lower it."
+                f"{self!r} gave predictions that are not finite. Lower any learning rate."
             )
         return table.astype(float).assign(prediction=lambda t: t["prediction"].clip(*self.scale_))
 

@@ -13,7 +13,7 @@ from starcast.models.base import Learner, Model, require
 
 
 def side_by_side(outputs: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """One table. An input's prediction goes by its name, and its other outputs by `name: output`."""
+    """An input's prediction goes by its name, and its other outputs by `name: output`."""
     return pd.DataFrame(
         {
             name if column == "prediction" else f"{name}: {column}": table[column]

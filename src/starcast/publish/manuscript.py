@@ -55,8 +55,10 @@ class Manuscript:
             '# Appendix: data, settings and versions {#ch-appendix chapter=""}',
             "The fingerprint covers the ratings, their times and the catalogue. Given the same "
             "fingerprint, settings and versions, one machine repeats every figure here but the "
-            "timings. On another kind of processor, the sampled models differ in their last digits.",
-            f"::: {{#tbl-facts}}\n| | |\n|:--|:--|\n{rows}\n\n: What this report was made from.\n:::",
+            "timings. On another processor, the sampled models differ in their last digits.",
+            _table(
+                "tbl-facts", f"| Fact | Value |\n|:--|:--|\n{rows}", "The making of this report."
+            ),
         ]
 
     def markdown(self) -> str:
@@ -75,8 +77,7 @@ class Manuscript:
         if path := self._saved(data, label):
             return f"![{marks.get('caption', '')}]({path})" + (f"{{#{label}}}" if label else "")
         if label:
-            table = data["text/markdown"].partition("\n\n")[2]
-            return f"::: {{#{label}}}\n{table}\n\n: {marks['caption']}\n:::"
+            return _table(label, data["text/markdown"].partition("\n\n")[2], marks["caption"])
         if "text/markdown" in data:
             return data["text/markdown"]
         return _fenced(output.get("text") or data.get("text/plain", ""), "{.output}")
@@ -95,6 +96,10 @@ class Manuscript:
             self.figures[path] = data[kind].encode() if is_text else base64.b64decode(data[kind])
             return path
         return ""
+
+
+def _table(label: str, body: str, caption: str) -> str:
+    return f"::: {{#{label}}}\n{body}\n\n: {caption}\n:::"
 
 
 def _fenced(text: str, attributes: str) -> str:

@@ -100,8 +100,8 @@ def _failure(chapter: Chapter, result: Path, cause: str) -> StarcastError:
     ]
     line = begun[-1].source.partition("\n")[0] if begun else ""
     return StarcastError(
-        f"Chapter {chapter.name} failed in code cell {len(begun)}, which begins `{line}`.\n{cause}\n"
-        "Finished work is kept, and any previous report is as it was."
+        f"Chapter {chapter.name} failed in code cell {len(begun)}, which begins `{line}`.\n"
+        f"{cause}\nFinished work is kept, and any previous report is as it was."
     )
 
 

@@ -34,7 +34,7 @@ def typeset(manuscript: Manuscript, data_name: str, resources: Path) -> dict[str
         scripts = sorted({unicodedata.name(char, "unnamed").split()[0] for char in missing})
         warnings.warn(
             f"This machine has no font for some {', '.join(scripts)} characters, such as "
-            f"{min(missing)}, so the PDF shows boxes. Install one (Noto covers most) and run again.",
+            f"{min(missing)}, so the PDF shows boxes. Install one, such as Noto, and run again.",
             stacklevel=2,
         )
     with tempfile.TemporaryDirectory() as scratch:

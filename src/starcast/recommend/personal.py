@@ -89,8 +89,8 @@ def match(
             unmatched.append(f"{title}{'' if np.isnan(year) else f' ({year:.0f})'}: {reason}")
     if not matched:
         raise StarcastError(
-            f"Nothing in {columns.table.name} matches the model's titles ({'; '.join(unmatched[:3])}). "
-            f"Write lines such as: {index.titles[0]},{model_scale[1]:g}"
+            f"Nothing in {columns.table.name} matches the model's titles "
+            f"({'; '.join(unmatched[:3])}). Write lines like: {index.titles[0]},{model_scale[1]:g}"
         )
     return Matched(np.array(list(matched)), np.array(list(matched.values()), np.float32), unmatched)
 

@@ -67,7 +67,7 @@ class Watching:
         return self.weights_.transposed(self.weights_.height)
 
     def shortlists(self, seen: Rows, users: np.ndarray, appeal: np.ndarray, length: int) -> tuple:
-        """Each user's unseen items with the largest chance × appeal (−1 if none), and the chance."""
+        """Each user's unseen items of the largest chance × appeal (or −1), and their chance."""
         items = np.full((len(users), length), -1, np.int32)
         scores, model = np.zeros(items.shape, np.float32), (self._by_evidence, self.shares_)
         in_threads(

@@ -1,4 +1,4 @@
-"""The moment of a rating: biases for its day, its user's month, day and sitting, and its item's era.
+"""The moment of a rating: biases for the day, the user's month, day and sitting, and the era.
 
 Each family of biases has a sampled precision, so one that explains nothing shrinks to nothing.
 """
