@@ -71,8 +71,8 @@ say(f"""
 # [the formula](#eq-regularised) are the same for every $\lambda$.
 
 # %%
-folds = f"{study.folds.scored} of {study.folds.count} folds"
-folds = f"{study.folds.count} folds" if study.folds.scored == study.folds.count else folds
+folds = f"{study.folds.scored} of {study.folds.total} folds"
+folds = f"{study.folds.total} folds" if study.folds.scored == study.folds.total else folds
 for who, curve, theirs in [
     (noun, study.item_penalties, published.item_penalty),
     ("user", study.user_penalties, published.user_penalty),

@@ -4,7 +4,10 @@ local html = FORMAT:match("html")
 
 local function wrapped(before, blocks, after)
   local format = html and "html" or "typst"
-  return pandoc.Blocks({ pandoc.RawBlock(format, before) }) .. blocks .. { pandoc.RawBlock(format, after) }
+  local all = pandoc.Blocks({ pandoc.RawBlock(format, before) })
+  all:extend(blocks)
+  all:insert(pandoc.RawBlock(format, after))
+  return all
 end
 
 function CodeBlock(code)

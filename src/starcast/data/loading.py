@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from starcast.errors import StarcastError
 from starcast.files import bundled
 from starcast.parallel import in_threads
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 KNOWN_NAMES = ["sample", *CHECKSUMS]
 TABLES = (".csv", ".tsv", ".txt", ".dat", ".data", ".parquet", ".xlsx")
 WORTH_CACHING = 2**22  # Smaller files are read again in less time than a cache entry.
@@ -50,8 +50,8 @@ def load(
             "to predict. If the ratings are in another column, give --columns rating=NAME."
         )
     if titles is not None:
-        ratings = replace(ratings, titles=_read_titles(titles))
-        if not ratings.items.isin(ratings.titles.index).any():  # type: ignore[union-attr]
+        ratings = replace(ratings, titles=(catalogue := _read_titles(titles)))
+        if not ratings.items.isin(catalogue.index).any():
             raise StarcastError(
                 f"None of the ids in the titles is an item of {ratings.origin.name}, such as "
                 f"{ratings.items[0]!r}. Give the catalogue that belongs to these ratings."

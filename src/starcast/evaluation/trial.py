@@ -60,7 +60,7 @@ class Trial:
         return train is not None and held is not None and bool(held.min() > train.max())
 
     def run(self, learner: Learner) -> Run:
-        compute = partial(self._blend if isinstance(learner, Blend) else self._fit, learner)
+        compute = partial(self._fit, learner)
         if not _is_ours(learner):  # We cannot tell when a user's own class has been edited.
             return compute()
         if repr(learner) not in self._runs:
@@ -105,6 +105,8 @@ class Trial:
                 self._runs[repr(learner)] = cached(self._key(learner), keep) if self.stored else run
 
     def _fit(self, learner: Learner) -> Run:
+        if isinstance(learner, Blend):
+            return self._blend(learner)
         return _fit_on((self.train, self.held), learner, warm_up=self.stored)
 
     def _blend(self, prototype: Blend) -> Run:

@@ -24,10 +24,10 @@ BLEND_WEIGHTS = np.linspace(0, 1, 21).round(2)
 
 
 class Folds(NamedTuple):
-    """`count` folds of the ratings, of which the first `scored` are each held out once."""
+    """`total` folds of the ratings, of which the first `scored` are each held out once."""
 
     ratings: Ratings
-    count: int
+    total: int
     scored: int
     seed: int
 
@@ -35,7 +35,7 @@ class Folds(NamedTuple):
         return f"Folds{(self.ratings.fingerprint, *self[1:])}"
 
     def part(self, fold: int) -> tuple[Ratings, Ratings]:
-        held = fold_numbers(len(self.ratings), self.count, self.seed) == fold
+        held = fold_numbers(len(self.ratings), self.total, self.seed) == fold
         return self.ratings.take(~held), self.ratings.take(held)
 
 

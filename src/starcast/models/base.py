@@ -23,7 +23,7 @@ class Learner:
     """
 
     def __init_subclass__(cls) -> None:
-        dataclass(cls, kw_only=True, eq=False)  # type: ignore[call-overload]
+        dataclass(cls, kw_only=True, eq=False)
 
     def fit(self, ratings: Ratings | pd.DataFrame) -> Self:
         self.learn(self.meet(as_ratings(ratings)))

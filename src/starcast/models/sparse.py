@@ -1,5 +1,6 @@
 """Small loops over rated pairs that several models share."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,9 @@ from numba import njit
 from starcast.parallel import in_threads, spans
 
 # Compiled once, free of the interpreter lock, and free to reorder sums so that they vectorise.
-kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+kernel: Callable[[Callable], Callable] = njit(
+    nogil=True, cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
+)
 
 
 class Rows(NamedTuple):

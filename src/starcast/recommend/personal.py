@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from starcast.data.values import read_ratings
 from starcast.errors import StarcastError
 from starcast.recommend.titles import TitleIndex
 
-Personal = Source | Mapping[str, float]
+Personal: TypeAlias = Source | Mapping[str, float]
 
 # Each site is known by a column that only it exports.
 SITE_SCALES = {"letterboxd": (0.5, 5.0), "const": (1.0, 10.0), "tmdb": (0.5, 5.0)}

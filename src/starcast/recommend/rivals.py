@@ -28,7 +28,7 @@ def compare_rankings(
         best = contenders[np.argsort(-scores[contenders], kind="stable")[:length]]
         return np.where(np.isfinite(scores[best]), best, -1)
 
-    by_rating = []
+    by_rating: list[np.ndarray] = []
     for span in spans(len(users), max(1, PAIRS_AT_ONCE // len(items))):
         user, item = users[span].repeat(len(items)), np.tile(items, len(users[span]))
         scores = model.predict(Pairs(users=train.users, items=train.items, user=user, item=item))

@@ -98,7 +98,7 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
             return {"tuple": _encode(list(value), archive)}
     if type(value) not in PARTS:
         check_savable(value)
-    fields = value._asdict() if isinstance(value, tuple) else vars(value)
+    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
     public = {name: part for name, part in fields.items() if not name.startswith("_")}
     return {"class": type(value).__name__, "fields": each(public)}
 

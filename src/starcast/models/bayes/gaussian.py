@@ -1,5 +1,7 @@
 """Draw each user's, or each item's, whole vector at once from its Gaussian conditional."""
 
+from typing import Any
+
 import llvmlite.binding
 import numpy as np
 from numba import types
@@ -10,7 +12,7 @@ from starcast.models.sparse import kernel
 CHUNK = 192  # Rows gathered at a time: enough for BLAS, few enough to stay in cache.
 
 
-def _routine(module: str, name: str, arguments: int) -> types.ExternalFunction:
+def _routine(module: str, name: str, arguments: int) -> Any:
     """A routine of SciPy's BLAS that NumPy does not expose, in a form that Numba can cache."""
     address = get_cython_function_address(f"scipy.linalg.{module}", name)
     llvmlite.binding.add_symbol(f"starcast_{name}", address)
