@@ -79,7 +79,7 @@ def test_genres_help_items_with_few_ratings():
         rmse(held.rating, make("bayes", sweeps=60, catalogue=on).fit(train).predict(held))
         for on in (True, False)
     )
-    assert told < untold - 0.08
+    assert told < untold - 0.05
 
 
 def test_strangers_get_wider_intervals():

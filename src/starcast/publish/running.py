@@ -49,17 +49,18 @@ def execute(
         "display_name": "Python 3",
         "language": "python",
     }
+    begun: list[NotebookNode] = []
     with tempfile.TemporaryDirectory() as scratch:
-        source, result = Path(scratch, "in.ipynb"), Path(scratch, "out.ipynb")
-        nbformat.write(notebook, source)
+        nbformat.write(notebook, source := Path(scratch, "chapter.ipynb"))
         try:
             notebook = papermill.execute_notebook(
                 source,
-                result,
+                None,
                 parameters,
                 cwd=chapter.path.parent,
                 kernel_manager_class=_kernels(scratch, variables),
-                request_save_on_cell_execute=False,
+                on_cell_execute=lambda cell, **_: begun.append(cell),
+                shutdown_kernel="immediate",
                 progress_bar=False,
                 log_output=True,
                 stderr_file=sys.stderr,
@@ -67,10 +68,10 @@ def execute(
         except papermill.PapermillExecutionError as error:
             if error.ename == "KeyboardInterrupt":
                 raise KeyboardInterrupt from error
-            raise _failure(chapter, result, f"{error.ename}: {error.evalue}") from error
+            raise _failure(chapter, begun, f"{error.ename}: {error.evalue}") from error
         except DeadKernelError as error:
             cause = "Its kernel was killed, perhaps for want of memory: try --effort quick."
-            raise _failure(chapter, result, cause) from error
+            raise _failure(chapter, begun, cause) from error
     if any(cell.metadata.papermill.status == "pending" for cell in notebook.cells):
         raise StarcastError(f"Chapter {chapter.name} stopped early. Remove its call to exit().")
     return _tidied(notebook)
@@ -91,13 +92,8 @@ def _kernels(folder: str, variables: Mapping[str, str]) -> type:
     return OwnKernel
 
 
-def _failure(chapter: Chapter, result: Path, cause: str) -> StarcastError:
-    begun = [
-        cell
-        for cell in nbformat.read(result, 4).cells
-        if cell.cell_type == "code" and cell.metadata.papermill.status != "pending"
-        if "injected-parameters" not in cell.metadata.tags
-    ]
+def _failure(chapter: Chapter, begun: list[NotebookNode], cause: str) -> StarcastError:
+    begun = [cell for cell in begun if "injected-parameters" not in cell.metadata.tags]
     line = begun[-1].source.partition("\n")[0] if begun else ""
     return StarcastError(
         f"Chapter {chapter.name} failed in code cell {len(begun)}, which begins `{line}`.\n"
