@@ -57,12 +57,14 @@ show_grid(example.GRID, "example", "The worked example. What would user A give i
 #
 # <a id="eq-rmse"></a>
 #
-# $$\mathrm{RMSE} = \sqrt{\frac{1}{|T|} \sum_{(u,i) \in T} (r_{ui} - \hat r_{ui})^2}.$$
+# $$\mathrm{RMSE} = \sqrt{\frac{1}{\left| T \right|} \sum_{(u,i) \in T} (r_{ui} - \hat r_{ui})^2}.$$
 #
 # The RMSE is in the units of the ratings, and lower is better. Tables also give the mean of
-# $|r_{ui} - \hat r_{ui}|$ (MAE), and the mean of that error as a percentage of the rating (MAPE).
+# the absolute error (MAE), and the mean of that error as a percentage of the rating (MAPE).
 #
 # ## Four families of methods
+#
+# Nearly every way to fill the gaps belongs to one of the families in [the diagram](#fig-families).
 
 # %%
 show_figure(
@@ -73,7 +75,7 @@ show_figure(
 
 # %% [markdown]
 # *Content-based* methods describe each item, and expect people to like what resembles their past
-# favourites. The other families in [the diagram](#fig-families) need only the ratings.
+# favourites. The other families need only the ratings.
 # *Neighbourhood* methods ask similar users, or look at similar items. *Factorisation* gives every
 # user and item a short vector, and predicts by their product. *Regression* describes each pair by
 # a few numbers and hands them to a general learner. Here content has no model of its own: genres

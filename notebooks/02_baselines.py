@@ -62,6 +62,9 @@ say(f"""
 
 # %% [markdown]
 # ## On the data
+#
+# We fit the three on the training part, and score them on the validation part.
+# [The table](#tbl-baselines) is the start of a scoreboard that grows with each chapter.
 
 # %%
 board = study.validate("mean", "movie-bias", "movie-user-bias")

@@ -60,9 +60,11 @@ study = Study.from_parameters(globals())
 # <a id="eq-ubcf"></a>
 #
 # $$\hat r_{ui} = \mu + b_i + b_u + \frac{\sum_{v \in N} s_{uv} \, e_{vi}}{\sum_{v \in N}
-# |s_{uv}|}.$$
+# \left| s_{uv} \right|}.$$
 #
 # ## By hand
+#
+# We start from the residuals of [the worked example](00_introduction.ipynb#tbl-example).
 
 # %%
 model = study.model("ubcf").fit(example.RATINGS)
@@ -102,9 +104,9 @@ show_table(
     table.rename(index=lambda way: way[0].upper() + way[1:]).rename_axis("Way"),
     "costs",
     f"""Finding the 100 nearest users in
-    {rows_used(study.sample, study.split.development, "ratings outside the test part")}. The fastest
-    way is: {costs.total.idxmin()}. The first two are timed on up to 50 users and scaled up, and the
-    SVD keeps up to 500 dimensions.""",
+    {rows_used(study.sample, study.split.development, "ratings outside the test part")}. The row
+    “{costs.total.idxmin()}” is the fastest. The first two are timed on up to 50 users and scaled
+    up, and the SVD keeps up to 500 dimensions.""",
 )
 
 # %% [markdown]
@@ -127,9 +129,11 @@ show_scores(board, "ubcf", "Validation scores, with UBCF as published and as tun
 
 # %% tags=["sampled"]
 biases = "reg-movie-user-bias"
+tuned = board.gain("ubcf-tuned", f"{biases}-tuned")
 say(f"""
-    As published, {verdict(board.gain("ubcf", biases), rival="the biases that it corrects")}. It
+    {["Not clearly", "They do", "Not closely enough to help"][tuned.sign]}. As published,
+    {verdict(board.gain("ubcf", biases), rival="the biases that it corrects")}. It
     finds no neighbour for {board.fallback_share("ubcf"):.1%} of the ratings, and where it finds
     only one, that user's whole residual becomes the correction. After tuning,
-    {verdict(board.gain("ubcf-tuned", f"{biases}-tuned"), "it", "the tuned biases")}.
+    {verdict(tuned, "it", "the tuned biases")}.
 """)

@@ -52,7 +52,7 @@ train, noun = study.train, study.noun
 # <a id="eq-ibcf"></a>
 #
 # $$\hat r_{ui} = \mu + b_i + b_u + \frac{\sum_{j \in N} s_{ij} \, e_{uj}}{\sum_{j \in N}
-# |s_{ij}|}.$$
+# \left| s_{ij} \right|}.$$
 
 # %%
 model = study.model("ibcf").fit(example.RATINGS)
@@ -95,6 +95,9 @@ else:
 
 # %% [markdown]
 # ## Choosing the neighbours
+#
+# We try the same sizes and refinements as for users. [The figure](#fig-ibcf-sweep) has the
+# cross-validated error of each, and [the table](#tbl-ibcf) has the winner's validation score.
 
 # %% tags=["sampled"]
 show_sweep(study.neighbour_sweep("items"), "ibcf", study.model("ibcf"), study.model("ibcf-tuned"))
@@ -109,8 +112,9 @@ show_scores(board, "ibcf", "Validation scores, with IBCF as published and as tun
 # %% tags=["sampled"]
 tuned = board.gain("ibcf-tuned", "ubcf-tuned")
 say(f"""
-    As published, {verdict(board.gain("ibcf", "ubcf"))}, and finds no neighbour for
-    {board.fallback_share("ibcf"):.1%} of the ratings. With both tuned,
+    {["This data does not say", "It is", "Not here"][tuned.sign]}. With both tuned,
     {verdict(tuned, f"asking similar {noun}s", "asking similar users")},
     and {verdict(board.gain("ibcf-tuned", "reg-movie-user-bias-tuned"), "it", "the tuned biases")}.
+    As published, {verdict(board.gain("ibcf", "ubcf"))}, and finds no neighbour for
+    {board.fallback_share("ibcf"):.1%} of the ratings.
 """)

@@ -88,6 +88,7 @@ errors = [board.held.rating - board.runs[name].predictions for name in ("ubcf", 
 rho = pd.Series(errors[0]).corr(pd.Series(errors[1])) if np.ptp(errors, axis=1).all() else 1.0
 gain = board.gain("cf-ensemble", board.best("ubcf", "ibcf"))
 say(f"""
+    {["Little hangs on it", "No, the two do better together", "One does better alone"][gain.sign]}.
     The errors of the two published methods have a correlation of {rho:.2f}, and
     {verdict(gain, "their ensemble", "the better of them")}.
     With every setting cross-validated,

@@ -114,6 +114,8 @@ show_table(
 
 # %% [markdown]
 # ## On all the data
+#
+# The twins need no sample. [The table](#tbl-library) fits them on the whole training part.
 
 # %% tags=["sampled"]
 board = study.validate("cf-ensemble-tuned", *ALGORITHMS)

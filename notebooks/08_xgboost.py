@@ -122,6 +122,7 @@ show_scores(board, "stacks", "Validation scores of the paper's ten models.")
 
 # %% tags=["sampled"]
 importance = board.runs["xgb13-all"].model.importance().sort_values(ascending=False)
+importance = importance.rename(lambda name: name.removeprefix("features: "))
 if importance.any():
     show_figure(
         charts.bars(importance, "Share of the trees' gain", colour("xgb13-all")),

@@ -82,13 +82,13 @@ if len(kinds) == 1:
 # %% tags=["sampled"]
 names = ["baseline", "knn-item", "svdpp", "xgb13-all"]
 boards = {kind: study.validate(*names, on=t, bayes=study.side_bayes) for kind, t in trials.items()}
-parts = {"rmse": "all", "rmse_warm": "warm", "rmse_cold": "cold"}
-table = {f"{kind}: {parts[p]}": board.table[p] for kind, board in boards.items() for p in parts}
+parts = {"rmse": "RMSE", "rmse_warm": "Warm RMSE", "rmse_cold": "Cold RMSE"}
+table = pd.concat({kind: board.table[list(parts)] for kind, board in boards.items()})
 leaders = ", and ".join(
     f"`{board.best()}` under the {kind.lower()} split" for kind, board in boards.items()
 )
 show_table(
-    pd.DataFrame(table).rename_axis("Model"),
+    table.rename(columns=parts).rename_axis(["Split", "Model"]),
     "splits",
     f"""The lowest RMSE on all rows belongs to {leaders}. Here `bayes` has
     {study.side_bayes.sweeps} sweeps. A dash stands for no rows.""",

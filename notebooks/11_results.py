@@ -48,6 +48,10 @@ ratings, noun = study.ratings, study.noun
 
 # %% [markdown]
 # ## Scores
+#
+# [The first table](#tbl-test) gives each model's error. Its intervals are wide, because some users
+# are harder to predict than others, whatever the model. [The second](#tbl-gains) cancels that out
+# by comparing models on the same users.
 
 # %% tags=["sampled"]
 capstone = study.models_until("cf-ensemble")
@@ -70,6 +74,8 @@ show_table(
 
 # %% tags=["sampled"]
 untimed = rmse(board.held.rating, board.runs["bayes"].outputs.untimed)
+if scores.rmse["best"] == scores.rmse["bayes"]:
+    say("The validation ratings gave `best` no clear reason to depart from `bayes`, so it did not.")
 if ratings.time is not None:
     say(f"""
         The models `bayes` and `best` are told when each test rating was given, and the others make
@@ -78,6 +84,9 @@ if ratings.time is not None:
 
 # %% [markdown]
 # ## Accuracy against time
+#
+# A model is worth its time only if no faster one is as accurate. [The figure](#fig-time) shows
+# which are.
 
 # %% tags=["nbval-ignore-output"]
 show_figure(
@@ -184,7 +193,7 @@ show_table(
 # ## Answer
 
 # %% tags=["sampled"]
-runner_up = board.best(*scores.index.drop(winner))
+runner_up = board.best(*scores.index[scores.rmse > scores.rmse[winner]])
 say(f"""
     The lowest test RMSE is {scores.rmse[winner]:.4f}, which is
     {1 - scores.rmse[winner] / scores.rmse["mean"]:.1%} below that of guessing the mean. Against the
@@ -197,6 +206,10 @@ best, rival = (
     scores.loc[winner],
     board.best(*(name for name in (*published.CAPSTONE, *PAPER) if name != winner)),
 )
+timed = winner in ("bayes", "best") and ratings.time is not None
+caveat = (
+    f"The winner is told when each rating was given; without that, `bayes` scores {untimed:.4f}."
+)
 verdicts = pd.Series([holds for _, holds in claims.values()])
 say(
     f"""**Summary.** We compare {len(scores)} ways to predict ratings, on
@@ -207,7 +220,8 @@ say(
     mean scores {scores.rmse["mean"]:.4f}. Against the best
     {"other " * (winner not in ("bayes", "best"))}model of the two published studies that we
     rebuild, {verdict(board.gain(winner, rival), "it")}. It takes {duration(best.seconds)} to fit
-    and predict, where `{rival}` takes {duration(scores.seconds[rival])}. Of the studies'
+    and predict, where `{rival}` takes {duration(scores.seconds[rival])}. {caveat * timed} Of
+    the studies'
     {len(claims)} claims, {(verdicts == "Yes").sum()} hold on this data, {(verdicts == "No").sum()}
     fail, and {(~verdicts.isin(["Yes", "No"])).sum()} cannot be decided.""",
     front=True,

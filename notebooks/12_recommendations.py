@@ -42,8 +42,8 @@ train, noun = study.train, study.noun
 #
 # <a id="eq-ranking"></a>
 #
-# $$\mathrm{score}_{ui} = \left( \sum_{j \in R_u} x_{uj} \, w_{ji} \right) \cdot \Pr(u \text{ likes
-# } i).$$
+# $$\mathrm{score}_{ui} = \left( \sum_{j \in R_u} x_{uj} \, w_{ji} \right)
+# \cdot \Pr(\text{like}_{ui}).$$
 #
 # The evidence $x_{uj}$ rises with the rating, from 0.3 to 1. The largest terms of the sum are the
 # *reasons* for a recommendation. Dividing the score by a power of the item's popularity, the
@@ -84,6 +84,9 @@ else:
 
 # %% [markdown]
 # ## One user's list
+#
+# Scores say little of how a list feels. [The first table](#tbl-one-list) is the list of a real
+# user, with its reasons. [The second](#tbl-alike) starts from an item in place of a user.
 
 # %% tags=["sampled"]
 known = train.compact()
@@ -138,6 +141,7 @@ if lists.empty:
 else:
     ndcg = lists.ndcg
     say(f"""
+        {"Not by itself" if ndcg["predicted rating"] < ndcg.max() else "Here it does"}.
         Ranking by predicted rating has an nDCG of {ndcg["predicted rating"]:.3f}, and listing the
         most rated {noun}s has {ndcg["most rated"]:.3f}. Ranking by watching and liking together has
         {ndcg["watch × like"]:.3f}. These scores reward finding what people went on to rate. They

@@ -25,7 +25,8 @@ end
 
 function Div(div)
   if html then
-    return nil
+    div.content = div.classes:includes("equation") and { pandoc.Div(div.content) } or div.content
+    return div
   elseif div.identifier == "front" then
     return wrapped("#front[", div.content, "]")
   elseif div.identifier == "refs" then

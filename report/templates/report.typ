@@ -19,7 +19,7 @@
 #set figure(numbering: none, gap: 0.7em)
 #show figure: set block(above: 1.4em, below: 1.5em)
 #show figure.where(kind: table): set figure.caption(position: top)
-#show figure.caption: it => block(width: 92%, align(left, text(size: 9.5pt, it.body)))
+#show figure.caption: it => pad(x: 4%, box(align(left, text(size: 9.5pt, it.body))))
 #set table(stroke: none, inset: (x: 6pt, y: 3.4pt))
 #set table.hline(stroke: 0.4pt)
 #show table: set text(size: 9.5pt, number-width: "tabular", hyphenate: false)

@@ -148,6 +148,9 @@ def _read(data: Source, hints: Hints) -> Ratings:
     if isinstance(data, pd.DataFrame):
         return _finished(generic.ratings_from([from_frame(data)], hints), "your ratings", hints)
     path = locate(data)
+    if data == "sample":
+        ratings = _read(path, hints)
+        return replace(ratings, origin=replace(ratings.origin, name="the MovieLens sample"))
     paths = [path, *_companions(path)]
     on_disk = [file for each in paths for file in files_on_disk(each)]
     sizes = [file.stat().st_size for file in on_disk]

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
-from starcast.display.style import BLUE, GREY, INK, PALE, RED, canvas, plain_numbers
+from starcast.display.style import BLUE, GREY, INK, PALE, PERCENT, RED, canvas, plain_numbers
 
 
 def histograms(panels: Mapping[str, np.ndarray], counted: Sequence[str], mean: float) -> Figure:
@@ -46,9 +46,9 @@ def long_tail(counts: np.ndarray, label: str, unit: str) -> Figure:
     seaborn.ecdfplot(
         x=np.r_[edges[0], values, edges[-1]], weights=np.r_[0, weights, 0], log_scale=True, ax=right
     )
-    for ax, ylabel in ((left, f"Share of {unit}"), (right, f"Share of {unit} with at most this")):
+    for ax, ylabel in ((left, f"Share of {unit}"), (right, "Cumulative share")):
         ax.set(xlabel=label, ylabel=ylabel)
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(PERCENT)
         plain_numbers(ax.xaxis)
     return figure
 
@@ -100,7 +100,7 @@ def bars(values: pd.Series, label: str, colour: str = BLUE) -> Figure:
     ax.barh(range(len(values)), values, color=colour)
     name_rows(ax, values.index)
     ax.set(xlabel=label, xlim=(0, None))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(PERCENT)
     return figure
 
 
@@ -119,7 +119,7 @@ def curves(
         marker = "o" if len(line) < 25 else ""
         ax.plot(line.dropna(), linestyle=style, marker=marker, label=name, color=colour)
     if mark_best:
-        at = table.min(axis=1).round(6).idxmin()
+        at = table.min(axis=1).idxmin()
         best = table.loc[at].min()
         ax.plot(
             at, best, "o", color=INK, fillstyle="none", markersize=10, label=f"Lowest, at {at:g}"

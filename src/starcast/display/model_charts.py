@@ -5,26 +5,29 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 from matplotlib.transforms import Bbox
 
 from starcast.display.charts import dots, name_rows, rows_height, shortened
 from starcast.display.output import cover
-from starcast.display.style import FAMILIES, GREY, RED, canvas, colour, family, plain_numbers
+from starcast.display.style import (
+    FAMILIES,
+    GREY,
+    PERCENT,
+    RED,
+    canvas,
+    colour,
+    family,
+    plain_numbers,
+)
 
 # Where a label may stand, in points from its dot, in order of preference.
-OFFSETS = [
-    (5, 0),
-    (-5, 0),
-    (4, 8),
-    (-4, 8),
-    (4, -8),
-    (-4, -8),
-    (4, 16),
-    (-4, -16),
-    (-4, 16),
-    (4, -16),
+OFFSETS = [(5, 0), (-5, 0)] + [
+    (side * (4 + 6 * step), up * 6 * step)
+    for step in range(1, 12)
+    for side in (1, -1)
+    for up in (1, -1)
 ]
+LEADER = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "shrinkA": 1, "shrinkB": 2}
 
 
 def errors(scores: pd.DataFrame, mape: bool = False) -> Figure:
@@ -42,7 +45,7 @@ def errors(scores: pd.DataFrame, mape: bool = False) -> Figure:
 
 
 def accuracy_and_time(scores: pd.DataFrame) -> Figure:
-    figure, ax = canvas(4.2)
+    figure, ax = canvas(4.6)
     scores = scores.sort_values("rmse")
     seconds = scores.seconds.clip(lower=1e-4)
     ax.scatter(seconds, scores.rmse, 24, list(map(colour, scores.index)), zorder=3)
@@ -100,13 +103,13 @@ def calibration(reliability: pd.DataFrame, coverage: pd.DataFrame) -> Figure:
     name_rows(right, coverage.index)
     right.set(xlabel="Ratings inside their 90% interval", ylabel="The user's training ratings")
     for axis in (left.xaxis, left.yaxis, right.xaxis):
-        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axis.set_major_formatter(PERCENT)
     return figure
 
 
 def item_map(places: np.ndarray, titles: list[str]) -> Figure:
     """Items in order of fame. As many get their title as there is room for."""
-    figure, ax = canvas(4.8)
+    figure, ax = canvas(4.3)
     ax.scatter(*places.T, 9, RED, alpha=0.35, linewidths=0)
     ax.set(xlabel="Strongest factor", ylabel="Second factor")
     ax.margins(0.12, 0.06)
@@ -147,11 +150,15 @@ def _label(ax: Axes, points: np.ndarray, names: list[str], crowded: bool) -> lis
     for at, label in enumerate(labels):
         for offset in OFFSETS[: 2 if crowded else None]:
             label.set(position=offset, horizontalalignment="left" if offset[0] > 0 else "right")
-            box = label.get_window_extent().padded(3 if crowded else 0)
+            box = label.get_window_extent().padded(3 if crowded else 1)
             blocked = box.count_overlaps(taken) or (crowded and spots[at].count_overlaps(taken))
             if not blocked and inside.x0 <= box.x0 and box.x1 <= inside.x1:
                 taken += [box, spots[at]]
                 named.append(at)
+                if offset[1]:
+                    ax.annotate(
+                        "", points[at], offset, textcoords="offset points", arrowprops=LEADER
+                    )
                 break
         else:
             label.remove()

@@ -7,7 +7,7 @@ table, `front` moves it to page one, `results` goes to `results.csv`, and `skip`
 import base64
 import io
 import os
-from inspect import cleandoc
+import re
 from typing import Any
 
 from IPython.display import display
@@ -29,7 +29,8 @@ def say(markdown: str, front: bool = False) -> None:
 
 
 def one_line(text: str) -> str:
-    return " ".join(cleandoc(text).split())
+    """With true minus signs. `plain` shields the hyphens in users' text."""
+    return re.sub(r"(?<=[ (])-(?=\d)", "−", " ".join(text.split()))
 
 
 def captioned(label: str, caption: str) -> str:

@@ -26,6 +26,7 @@ FAMILIES = {
     "Bayesian": (RED, ("bayes", "best")),
 }
 WIDTH = 6.4  # Inches: the text block of the PDF.
+PERCENT = FuncFormatter(lambda share, _: f"{100 * share:.4g}%")
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
@@ -66,5 +67,5 @@ def plain_numbers(axis: Axis) -> None:
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_formatter(NullFormatter())
     low, high = axis.get_view_interval()
-    if axis.get_scale() == "log" and high < 300 * low:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    if axis.get_scale() == "log" and high < 500 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 120 * low else (1, 3)))

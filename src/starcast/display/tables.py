@@ -70,7 +70,7 @@ def show_scores(board: Scoreboard, name: str, caption: str) -> None:
 
 def show_sweep(sweep: NeighbourSweep, name: str, published: Neighbours, tuned: Neighbours) -> None:
     """Cross-validated error for each way to choose neighbours, and the settings that won."""
-    lines = sweep.curve.unstack(["among_raters", "shrinkage"])
+    lines = sweep.curve.round(6).unstack(["among_raters", "shrinkage"])
     lines.columns = [
         f"Among {'the raters' if raters else 'all'}{', shrunk' if shrunk else ''}"
         for raters, shrunk in lines.columns

@@ -9,7 +9,7 @@ from starcast.evaluation.scoreboard import Gain
 def plain(text: object) -> str:
     """Users' text as Markdown that shows it as typed."""
     line = " ".join(str(text).split())
-    line = re.sub(r"""([\\`*_{}\[\]#~^@"']|-(?=-)|\.(?=\.))""", r"\\\1", line)
+    line = re.sub(r"""([\\`*_{}\[\]#~^@"']|-(?=[-\d])|\.(?=\.))""", r"\\\1", line)
     return re.sub(r"&|[$|<>]", lambda found: f"&#{ord(found[0])};", line)
 
 

@@ -143,14 +143,14 @@ class Trial:
         return self._inner[key]
 
 
-_warm: set[type] = set()
+_warm: set[str] = set()
 
 
 def _fit_on(parts: tuple[Ratings, Ratings], learner: Learner, warm_up: bool = False) -> Run:
     train, held = parts
-    if warm_up and type(learner) not in _warm and not isinstance(learner, Surprise):
+    if warm_up and repr(learner) not in _warm and not isinstance(learner, Surprise):
         # Loading or compiling kernels is no part of a model's cost.
-        _warm.add(type(learner))
+        _warm.add(repr(learner))
         few = train.take(slice(WARM_UP_ROWS))
         configured(learner, sweeps=2).fit(few).outputs(few.pairs())
     started = time.perf_counter()

@@ -140,6 +140,11 @@ def explained(
     """The lists as a table, each row with the user's own ratings that did most to put it there."""
     listed, rated = lists >= 0, audience.user_items
     entries = audience.watching.reasons(audience.evidence, users, lists)[listed]
+    # Having disliked something is a poor reason to give, so it stands only where there is no other.
+    disliked = rated.values[entries] < np.mean(audience.model.scale_)
+    liked = (entries >= 0) & ~disliked
+    entries[disliked & liked.any(1, keepdims=True)] = -1
+    entries = np.take_along_axis(entries, np.argsort(entries < 0, kind="stable"), 1)
     titles, reason = catalogue.title.array, pd.Series("", range(len(entries)), "str")
     for place, entry in enumerate(entries.T):
         values, which = np.unique(rated.values[entry], return_inverse=True)
