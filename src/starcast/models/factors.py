@@ -5,9 +5,10 @@ from scipy.sparse import csr_array
 
 from starcast.data.ratings import Pairs, Ratings
 from starcast.models.base import Model, require, with_unknown
-from starcast.models.neighbours import matrix
 from starcast.models.sparse import Rows, dot, kernel, row_dots
-from starcast.parallel import progress
+from starcast.parallel import in_threads, progress, spans
+
+BANDS = 4
 
 
 def star_size(scale: tuple[float, float]) -> float:
@@ -35,7 +36,8 @@ class SVD(Model):
     def learn(self, ratings: Ratings) -> None:
         require(self.factors >= 1 and self.rate > 0, self, "factors and rate must be above 0")
         self.unit_ = star_size(self.scale_)
-        rows = matrix(ratings, "users", (ratings.rating - self.mean_) / self.unit_)
+        bands = 1 if self.implicit else BANDS
+        tiles = _tiles(ratings, (ratings.rating - self.mean_) / self.unit_, bands)
         random = np.random.default_rng(self.seed)
         users, items = len(ratings.users), len(ratings.items)
         p, q, y = (
@@ -44,9 +46,16 @@ class SVD(Model):
         )
         user_bias, item_bias = np.zeros(users, np.float32), np.zeros(items, np.float32)
         rate, penalty = np.float32(self.rate), np.float32(self.penalty)
+
+        def descend(tile: tuple[slice, Rows]) -> None:
+            who, rows = tile
+            _descend(rows, user_bias[who], item_bias, p[who], q, y, rate, penalty)
+
         for _ in progress(range(self.epochs), "Epochs"):
-            _epoch(rows, user_bias, item_bias, p, q, y, rate, penalty)
+            for apart in tiles:
+                in_threads(descend, apart)
         if self.implicit:
+            rows = tiles[0][0][1]
             weights = (ratings.user_counts**-0.5).astype(np.float32)[rows.row_of_entries()]
             p += csr_array((weights, rows.columns, rows.starts), (users, items)) @ y
         self.user_bias_, self.item_bias_ = with_unknown(user_bias), with_unknown(item_bias)
@@ -58,8 +67,27 @@ class SVD(Model):
         return self.mean_ + self.unit_ * (biases + taste)
 
 
+def _tiles(ratings: Ratings, values: np.ndarray, bands: int) -> list[list[tuple[slice, Rows]]]:
+    """The matrix in tiles, grouped so that no two of a group share a user or an item.
+
+    Those can be learnt side by side, with the same result on any number of threads.
+    """
+    users = len(ratings.users)
+    band = np.empty(len(ratings.items), np.int32)
+    band[np.argsort(ratings.item_counts, kind="stable")] = np.arange(len(band)) % bands
+    rows = Rows.of(band[ratings.item] * users + ratings.user, ratings.item, values, bands * users)
+
+    def tile(who: slice, band: int) -> tuple[slice, Rows]:
+        return who, rows._replace(starts=rows.starts[band * users :][who.start : who.stop + 1])
+
+    groups = spans(users, -(-users // bands))
+    return [
+        [tile(who, (at + turn) % bands) for at, who in enumerate(groups)] for turn in range(bands)
+    ]
+
+
 @kernel
-def _epoch(
+def _descend(
     rows: Rows,
     user_bias: np.ndarray,
     item_bias: np.ndarray,
@@ -78,7 +106,7 @@ def _epoch(
     history, before = np.zeros(factors, np.float32), np.zeros(factors, np.float32)
     for user in range(len(p)):
         first, last = rows.starts[user], rows.starts[user + 1]
-        p_u, weight = p[user], np.float32((last - first) ** -0.5)
+        p_u, weight = p[user], np.float32(1 / np.sqrt(last - first))
         if implicit:
             history[:] = 0
             for item in rows.columns[first:last]:

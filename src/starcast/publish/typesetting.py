@@ -24,6 +24,8 @@ READER = (
     "markdown+lists_without_preceding_blankline"
     "-raw_html-raw_tex-raw_attribute-native_divs-native_spans-citations-yaml_metadata_block"
 )
+# Chromium at times fails to draw the combining hat that pandoc writes, and r̂ then reads as r.
+HAT = ('<mo accent="true">\u0302'.encode(), '<mo stretchy="false">\u02c6'.encode())
 
 
 def typeset(manuscript: Manuscript, data_name: str, resources: Path) -> dict[str, bytes]:
@@ -68,7 +70,7 @@ def typeset(manuscript: Manuscript, data_name: str, resources: Path) -> dict[str
             raise StarcastError(
                 f"The PDF could not be set: {error}. Check the maths and images of edited chapters."
             ) from error
-    return {"report.html": page, "report.pdf": pdf}
+    return {"report.html": page.replace(*HAT), "report.pdf": pdf}
 
 
 def _pandoc(text: str, folder: Path, *flags: str) -> bytes:
