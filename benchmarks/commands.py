@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,7 @@ JOBS = {
     "describe again": "describe {data}",
     "evaluate": "evaluate {data} --model baseline --model knn-item --model svd",
     "fit": "fit {data} --out model",
+    "fit quick": "fit {data} --out model --effort quick",
     "recommend --all": "recommend model --all --out lists.csv",
     "predict": "predict model lists.csv --out predicted.csv",
     "recommend --ratings": "recommend model --ratings mine.csv",
@@ -68,8 +70,9 @@ def main(data, jobs, folder):
     for job in jobs:
         words = [word.format(data=path, title=title) for word in JOBS[job].split()]
         rows = {job: measured(words, folder)}
-        if job == "fit":
-            title, more = newcomer(folder)
+        if job.startswith("fit"):
+            with ProcessPoolExecutor(1) as apart:  # Later jobs would inherit our peak memory.
+                title, more = apart.submit(newcomer, folder).result()
             rows |= more
         record([label | {"job": f"command: {name}"} | row for name, row in rows.items()])
 

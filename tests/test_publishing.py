@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from starcast import StarcastError
+from starcast.files import bundled
 from starcast.publish.delivery import deliver
 from tests.planted import planted
 
@@ -86,6 +87,7 @@ def test_stopped_and_simultaneous_runs_give_the_same_numbers():
     runs = [start("a", "stopped"), start("b", "shared"), start("c", "shared")]
     assert [(run.communicate(), run.returncode)[1] for run in runs] == [0, 0, 0]
     assert finished
+    assert not list(bundled("notebooks").glob("*/results"))  # The kernels used the same cache.
     assert all(path.stat().st_mtime_ns == time for path, time in finished.items())
     a, b, c = (pd.read_csv(f"{out}/results.csv").drop(columns="seconds") for out in "abc")
     assert a.equals(b)

@@ -39,6 +39,7 @@ FORMS = {
     "title": f"Ratings, January\n\n{CLEAN}".encode(),
     "usual names": f"Customer ID,book_id,Score,Timestamp\n{BODY}".encode(),
     "milliseconds": CLEAN.replace("00\n", "00000\n").encode(),
+    "grouped digits": dated("1,705,276,800", "1,705,363,200", "1,706,659,200"),
     "iso dates": dated(*DAYS),
     "day first": dated("15/01/2024", "16/01/2024", "31/01/2024"),
     "month first": dated("1/15/2024", "1/16/2024", "1/31/2024"),

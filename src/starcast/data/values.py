@@ -10,6 +10,7 @@ from starcast.errors import unknown
 EMPTY = ["", "na", "n/a", "#n/a", "nan", "null", "none", r"\n"]  # How programs write "no value".
 LARGEST_RATING = 1e6
 DATE_ORDERS = ("day-first", "month-first")
+GROUPED_DIGITS = r"\d{1,3}(\D\d{3}){2,}"  # Epoch times, as a spreadsheet may format them.
 NUMERIC_DATE = r"^(\d{1,2})[-/.](\d{1,2})[-/.]\d{2,4}\b"
 
 
@@ -98,6 +99,8 @@ def _from_numbers(numbers: np.ndarray, called_date: bool) -> np.ndarray:
 def _from_text(columns: Columns, column: pd.Series, order: str | None) -> np.ndarray:
     codes, distinct = pd.factorize(column)
     text = pd.Series(distinct)
+    if text.str.fullmatch(GROUPED_DIGITS).all():
+        return _from_numbers(text.str.replace(r"\D", "", regex=True).to_numpy(float), False)[codes]
     times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
     seconds = _seconds(times)
     if (others := np.isnan(seconds)).any():

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 
 from starcast.cache import cached
 from starcast.errors import StarcastError
-from starcast.files import PACKAGE
+from starcast.files import PACKAGE, cache_folder
 from starcast.publish.chapters import Chapter, sources
 
 
@@ -87,7 +87,9 @@ def _kernels(folder: str, variables: Mapping[str, str]) -> type:
         def __init__(self, **options: Any) -> None:
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
             self.transport, self.ip = "ipc", f"{folder}/kernel"
-            self.kernel_spec.env = dict(variables)  # type: ignore[union-attr]
+            # A kernel runs in its chapter's folder, where a relative path would mean another place.
+            environment = {**variables, "STARCAST_CACHE": str(cache_folder())}
+            self.kernel_spec.env = environment  # type: ignore[union-attr]
 
     return OwnKernel
 
