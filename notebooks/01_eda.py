@@ -140,7 +140,7 @@ for by, table in trends.items():
         f"The {clocks[by]} accounts for {share:.2%} of the variance.",
     )
 if absent := [name for by, name in clocks.items() if by not in trends]:
-    say(f"The data does not vary in {' or '.join(absent)}, so there is no such trend to draw.")
+    say(f"The data does not tell ratings apart by {' or '.join(absent)}, so we draw no such trend.")
 
 # %%
 week = summaries.weekdays(train)

@@ -26,6 +26,7 @@ import numpy as np
 
 from starcast import Study
 from starcast.data import example
+from starcast.data.split import sample_users
 from starcast.display import (
     diagrams,
     duration,
@@ -98,13 +99,14 @@ say(f"""
 show_figure(diagrams.blocks(), "blocks", "Only one block of similarities exists at a time.")
 
 # %% tags=["nbval-ignore-output"]
-costs = study.remember(similarity_costs, study.sample)
+crowd = sample_users(study.split.development, 10 * study.settings.side_rows, study.seed)
+costs = study.remember(similarity_costs, crowd)
 table = costs.map(duration).set_axis(["To prepare", "For each user", "For all users"], axis=1)
 show_table(
     table.rename(index=lambda way: way[0].upper() + way[1:]).rename_axis("Way"),
     "costs",
     f"""Finding the 100 nearest users in
-    {rows_used(study.sample, study.split.development, "ratings outside the test part")}. The row
+    {rows_used(crowd, study.split.development, "ratings outside the test part")}. The row
     “{costs.total.idxmin()}” is the fastest. The first two are timed on up to 50 users and scaled
     up, and the SVD keeps up to 500 dimensions.""",
 )
@@ -130,8 +132,9 @@ show_scores(board, "ubcf", "Validation scores, with UBCF as published and as tun
 # %% tags=["sampled"]
 biases = "reg-movie-user-bias"
 tuned = board.gain("ubcf-tuned", f"{biases}-tuned")
+answer = ["Not clearly", "They do, if they are well chosen", "Not enough to help"][tuned.sign]
 say(f"""
-    {["Not clearly", "They do", "Not closely enough to help"][tuned.sign]}. As published,
+    {answer}. As published,
     {verdict(board.gain("ubcf", biases), rival="the biases that it corrects")}. It
     finds no neighbour for {board.fallback_share("ubcf"):.1%} of the ratings, and where it finds
     only one, that user's whole residual becomes the correction. After tuning,

@@ -103,13 +103,14 @@ show_table(
 # %% tags=["sampled"]
 board = study.validate(*names, "bayes")
 bands = {"user": board.by_count("user"), noun: board.by_count("item")}
+bands = {who: table[table.rows >= min(20, table.rows.max())] for who, table in bands.items()}
 fewest = min(table.rows.min() for table in bands.values())
 show_figure(
     model_charts.by_count({f"Training ratings of the {who}": t for who, t in bands.items()}),
     "by-count",
     f"""For `bayes`, the RMSE is {bands[noun].bayes.iloc[0]:.2f} in the first band of {noun}s and
-    {bands[noun].bayes.iloc[-1]:.2f} in the last. The smallest band holds
-    {counted(fewest, "rating")}.""",
+    {bands[noun].bayes.iloc[-1]:.2f} in the last. Bands with few ratings are left out, and the
+    smallest shown has {counted(fewest, "rating")}.""",
 )
 
 # %% [markdown]

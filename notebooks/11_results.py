@@ -49,9 +49,9 @@ ratings, noun = study.ratings, study.noun
 # %% [markdown]
 # ## Scores
 #
-# [The first table](#tbl-test) gives each model's error. Its intervals are wide, because some users
-# are harder to predict than others, whatever the model. [The second](#tbl-gains) cancels that out
-# by comparing models on the same users.
+# [The first table](#tbl-test) gives each model's error. Some users are harder to predict than
+# others, whatever the model, and that widens every interval. [The second](#tbl-gains) cancels it
+# out by comparing models on the same users.
 
 # %% tags=["sampled"]
 capstone = study.models_until("cf-ensemble")

@@ -83,7 +83,7 @@ def test_containers(tmp_path):
         ("user,item,rating\n", "holds 0 ratings"),
         ("user,item,rating\n1,1,4\n\n2,1,good\n", r"ratings.csv, line 4: the rating 'good'.*Write"),
         ("user,item,rating\n1,1,4\n,2,3\n", "line 3: the user '' is empty"),
-        ("user,item,rating\n1,1,4\n1,2,3\n2,1,3,9\n2,2,1\n", "line 4.*4 cells"),
+        ("user,item,rating\n1,1,4\n1,2,3\n2,1,3,9\n2,2,1\n", "line 4.*not have 3 cells"),
         ("user,item,rating\n1,1,1\n2,1,1\n", "Every rating.*is 1"),
         ("user,Up,Heat,Jaws,Alien\n1,5,,3,1\n2,,4,1,2\n", "user-by-item matrix"),
         ("user,item,rating,score\n1,1,4,2\n2,1,3,1\n", "'rating' or 'score'.*--columns"),

@@ -35,7 +35,7 @@ def report(
     **options: Any,
 ) -> None:
     from starcast import publish
-    from starcast.evaluation.costs import rough_cost
+    from starcast.publish.costs import rough_cost
 
     chapters = publish.find_chapters(notebooks, only)
     publish.check_folder(out, chapters)

@@ -172,6 +172,6 @@ def _refuse_lost_rows(name: str, content: bytes, delimiter: str, width: int) -> 
 
 def _ragged(name: str, line: int, cells: list[str], width: int) -> StarcastError:
     return StarcastError(
-        f"{name}, line {line}: {str(cells)[:100]} has {len(cells)} cells where most lines have "
-        f"{width}. Mend or remove the line, and put quotes around text that holds the separator."
+        f"{name}, line {line}: {str(cells)[:100]} does not have {width} cells, as most lines do."
+        " Mend or remove the line, and put quotes around text that holds the separator."
     )

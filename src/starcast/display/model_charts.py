@@ -51,7 +51,14 @@ def accuracy_and_time(scores: pd.DataFrame) -> Figure:
     ax.scatter(seconds, scores.rmse, 24, list(map(colour, scores.index)), zorder=3)
     front = scores.rmse[seconds <= seconds.cummin()]
     ax.step(seconds[front.index], front, where="pre", color=GREY, linewidth=0.6)
-    ax.set(xscale="log", xlabel="Seconds to fit and predict", ylabel="RMSE")
+    ax.set(
+        xscale="log", xlabel="Seconds to fit and predict", ylabel="RMSE (stretched at the low end)"
+    )
+    floor = scores.rmse.min() - 0.15 * np.ptp(scores.rmse) - 1e-9
+    ax.set_yscale(
+        "function",
+        functions=(lambda y: np.log((y - floor).clip(1e-12)), lambda z: np.exp(z) + floor),
+    )
     ax.margins(0.12, 0.06)
     ax.autoscale_view()
     plain_numbers(ax.xaxis)

@@ -9,14 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 # Okabe and Ito's palette, which holds up under colour blindness.
-BLUE, ORANGE, GREEN, PINK, RED, SKY = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#D55E00",
-    "#56B4E9",
-)
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+PINK, RED, SKY = "#CC79A7", "#D55E00", "#56B4E9"
 INK, GREY, PALE = "#222222", "#767676", "#E8EEF3"
 FAMILIES = {
     "Biases": (GREY, ("mean", "movie", "reg", "baseline")),

@@ -21,7 +21,7 @@ from starcast.models.search import top_k
 from starcast.models.similarity import Similarity
 
 TIMED_USERS = 50
-SURPRISE_ROWS, SURPRISE_PAIRS = 9000, 6e7
+SURPRISE_ROWS, SURPRISE_PAIRS = 7000, 4e7
 
 
 def extremes(model: Biases, ratings: Ratings, count: int = 5) -> pd.DataFrame:

@@ -34,6 +34,7 @@ COLUMN_NAMES = NAMES | {
 }
 OPTIONAL = ["year", "imdb", "original", "kind", *SITE_SCALES]
 NOT_A_FILM = "series|episode|game"
+NOT_TEXT = (*WORKBOOKS, "parquet")
 TYPED_LINE = re.compile(r"(.*)[;\t]([^;\t]*)|(.*),([^,]*)")
 
 
@@ -58,34 +59,18 @@ def match(
     years = pd.to_numeric(_text(columns, "year"), errors="coerce").to_numpy(float)
     imdb = imdb_number(_text(columns, "const" if "const" in columns else "imdb"))
     is_film = ~_text(columns, "kind").str.contains(NOT_A_FILM, case=False)
-    rows = zip(
-        _text(columns, "title"),
-        _text(columns, "original"),
-        years,
-        imdb,
-        is_film,
-        rating,
-        strict=True,
-    )
+    titles, originals = _text(columns, "title"), _text(columns, "original")
+    rows = zip(titles, originals, years, imdb, is_film, rating, strict=True)
     matched, unmatched = {}, []
     for title, original, year, number, film, value in rows:
         found = [index.by_imdb[number]] if number in index.by_imdb else []
         if film and not found:
-            found = (
-                index.candidates(title, year)
-                or (original and index.candidates(original, year))
-                or []
-            )
+            found = index.candidates(title, year) or index.candidates(original or title, year)
         if len(found) == 1 and not np.isnan(value):
             matched[found[0]] = value
         else:
-            reason = (
-                "no rating"
-                if np.isnan(value)
-                else index.why_not(title, found)
-                if film
-                else "not a film"
-            )
+            reason = index.why_not(title, found) if film else "not a film"
+            reason = "no rating" if np.isnan(value) else reason
             unmatched.append(f"{title}{'' if np.isnan(year) else f' ({year:.0f})'}: {reason}")
     if not matched:
         raise StarcastError(
@@ -102,10 +87,7 @@ def _text(columns: Columns, role: str) -> pd.Series:
 def _tables(source: Personal) -> list[Table]:
     if isinstance(source, Mapping):
         source = pd.DataFrame({"title": list(source), "rating": list(source.values())})
-    if isinstance(source, pd.DataFrame) or Path(source).suffix[1:].lower() in (
-        *WORKBOOKS,
-        "parquet",
-    ):
+    if isinstance(source, pd.DataFrame) or Path(source).suffix[1:].lower() in NOT_TEXT:
         return tables_at(source)
     file = only_file(source)
     lines = {
@@ -115,9 +97,7 @@ def _tables(source: Personal) -> list[Table]:
     }
     for line in list(lines.values())[:5]:
         cells = [simple(cell) for cell in re.split("[,;\t]", line)]
-        if len(cells) > 2 and any(
-            name in tier for tier in COLUMN_NAMES["rating"] for name in cells
-        ):
+        if len(cells) > 2 and any(tier.intersection(cells) for tier in COLUMN_NAMES["rating"]):
             return tables_at(source)
     # Nobody quotes the commas in a title that they type, so split at the last separator only.
     table = Table(file.name, pd.DataFrame(), False, lambda row: f"line {row + 1}")

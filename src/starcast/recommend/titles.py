@@ -16,6 +16,7 @@ ARTICLE_LAST = re.compile(
 )
 ARTICLE_FIRST = re.compile(r"^(the|an?) ")
 BRACKETED = re.compile(r"\((?:a\.k\.a\.? )?([^()]*)\)")
+ACCENTS = re.compile("[\u0300-\u036f]")
 NOT_WORDS = re.compile(r"[\W_]+")
 
 
@@ -23,9 +24,7 @@ def plain_form(title: str) -> str:
     """`Matrix, The` and `the matrix` are one title."""
     title = title.casefold().replace("&", " and ")
     if not title.isascii():
-        title = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", title)).replace(
-            "’", "'"
-        )
+        title = ACCENTS.sub("", unicodedata.normalize("NFKD", title)).replace("’", "'")
     if "," in title:
         title = ARTICLE_LAST.sub(r"\2 \1\3", title)
     return NOT_WORDS.sub(" ", title.replace("'", "").replace(".", "")).strip() or title.strip()
@@ -59,9 +58,8 @@ class TitleIndex:
             title, year = title[: dated.start()], float(dated[1])
         name = plain_form(title)
         for tier, key in zip(self.tiers, (name, name.replace(" ", ""), _loose(name)), strict=True):
-            if found := [
-                item for item in tier.get(key, []) if not abs(self.years[item] - year) > 0
-            ]:
+            named = tier.get(key, [])
+            if found := [item for item in named if not abs(self.years[item] - year) > 0]:
                 return found
         return []
 
@@ -77,10 +75,9 @@ class TitleIndex:
         if len(found := self.candidates(title)) == 1:
             return found[0]
         name = plain_form(re.sub(YEAR_IN_TITLE, "", title))
-        close = [key for key in self.tiers[0] if name in key][:3] or get_close_matches(
-            name, self.tiers[0]
-        )
-        hint = f" Close: {self._listed([self.tiers[0][key][0] for key in close])}." if close else ""
+        exact = self.tiers[0]
+        close = [key for key in exact if name in key][:3] or get_close_matches(name, exact)
+        hint = f" Close: {self._listed([exact[key][0] for key in close])}." if close else ""
         raise StarcastError(
             f"No single match for {title!r}: {self.why_not(title, found)}.{'' if found else hint}"
         )
@@ -88,11 +85,8 @@ class TitleIndex:
     def _listed(self, items: list[int]) -> str:
         def dated(item: int) -> str:
             title, year = self.titles[item], self.years[item]
-            return (
-                title
-                if np.isnan(year) or re.search(YEAR_IN_TITLE, title)
-                else f"{title} ({year:.0f})"
-            )
+            complete = np.isnan(year) or re.search(YEAR_IN_TITLE, title)
+            return title if complete else f"{title} ({year:.0f})"
 
         return " or ".join(map(dated, items[:4]))
 

@@ -44,9 +44,8 @@ class Watching:
             weights[rows] -= (weights[rows, own] / inverse[own, own])[:, None] * inverse[own]
             weights[rows, own] = 0
             places = np.argpartition(-np.abs(weights), kept - 1)[:, :kept]
-            return evidence[places].astype("u4"), np.take_along_axis(weights, places, 1).astype(
-                "f2"
-            )
+            values = np.take_along_axis(weights, places, 1)
+            return evidence[places].astype("u4"), values.astype("f2")
 
         blocks = [evidence[span] for span in spans(len(evidence), engine.block_rows)]
         gram = np.concatenate(in_threads(shared_raters, blocks), dtype=float)

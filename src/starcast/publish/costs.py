@@ -3,8 +3,8 @@
 from starcast.data.ratings import Ratings
 
 # Minutes for any report, and more for each million ratings. Fitted to runs on two cores.
-MINUTES = {"standard": (3.0, 5.0), "quick": (2.0, 0.8)}
-GIGABYTES = (1.0, 0.3)
+MINUTES = {"standard": (2.5, 3.2), "quick": (1.8, 0.5)}
+GIGABYTES = (2.0, 0.12)
 
 
 def rough_cost(ratings: Ratings, effort: str) -> str:
