@@ -169,6 +169,7 @@ gain, best = board.gain("xgb13-all", "xgb13"), board.best(*ALGORITHMS)
 cost = leak["held out"]["leaky"] - leak["held out"]["leak-free"]
 say(f"""
     {["We cannot tell from this data", "Not here", "Here they do"][gain.sign]}: {verdict(gain)}.
-    Against the best of its five models, {verdict(board.gain("xgb13-all", best), "it")}. In the
+    The best of its five models is `{best}`, and
+    {verdict(board.gain("xgb13-all", best), "the stack", "that one")}. In the
     experiment, the leak {"raises" if cost >= 0 else "lowers"} the held-out RMSE by {abs(cost):.4f}.
 """)

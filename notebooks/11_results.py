@@ -188,7 +188,7 @@ show_table(
 # - People choose what to rate. The errors hold for items that they would pick, and need not hold
 #   for items picked for them.
 # - The library models keep their default settings, and timings depend on the machine.
-# - A low RMSE does not make a good list, as [the last chapter](12_recommendations.ipynb) examines.
+# - A low RMSE need not make a good list, as [the last chapter](12_recommendations.ipynb) examines.
 #
 # ## Answer
 
@@ -196,8 +196,8 @@ show_table(
 runner_up = board.best(*scores.index[scores.rmse > scores.rmse[winner]])
 say(f"""
     The lowest test RMSE is {scores.rmse[winner]:.4f}, which is
-    {1 - scores.rmse[winner] / scores.rmse["mean"]:.1%} below that of guessing the mean. Against the
-    runner-up, {verdict(board.gain(winner, runner_up))}.
+    {1 - scores.rmse[winner] / scores.rmse["mean"]:.1%} below that of guessing the mean. The next
+    lowest is that of `{runner_up}`, and {verdict(board.gain(winner, runner_up), rival="it")}.
 """)
 
 # %% tags=["nbval-ignore-output"]
@@ -217,10 +217,11 @@ say(
     {counted(len(ratings.users), "user")}{", with no timestamps" * (ratings.time is None)}.
     **The winner is `{winner}`, with a root mean squared error (RMSE) of {best.rmse:.4f}** (95%
     interval {best.low:.4f} to {best.high:.4f}) on {scored} of a {study.kind} split. Guessing the
-    mean scores {scores.rmse["mean"]:.4f}. Against the best
+    mean scores {scores.rmse["mean"]:.4f}. The best
     {"other " * (winner not in ("bayes", "best"))}model of the two published studies that we
-    rebuild, {verdict(board.gain(winner, rival), "it")}. It takes {duration(best.seconds)} to fit
-    and predict, where `{rival}` takes {duration(scores.seconds[rival])}. {caveat * timed} Of
+    rebuild is `{rival}`, and {verdict(board.gain(winner, rival), "the winner", "it")}. To fit and
+    predict, the winner takes {duration(best.seconds)} and `{rival}`
+    {duration(scores.seconds[rival])}. {caveat * timed} Of
     the studies'
     {len(claims)} claims, {(verdicts == "Yes").sum()} hold on this data, {(verdicts == "No").sum()}
     fail, and {(~verdicts.isin(["Yes", "No"])).sum()} cannot be decided.""",

@@ -12,13 +12,11 @@
 #show heading: set text(fill: accent, hyphenate: false)
 #show heading.where(level: 1): set text(size: 18pt)
 #show heading.where(level: 1): set block(above: 2.4em, below: 1em)
-#show heading.where(level: 1): it => place.flush() + it
 #show heading.where(level: 2): set text(size: 12.5pt)
 #show heading.where(level: 2): set block(above: 1.6em, below: 0.8em)
 
 // Captions come with their numbers.
 #set figure(numbering: none, gap: 0.7em)
-#show figure.where(kind: image): set figure(placement: bottom)
 #show figure: set block(above: 1.4em, below: 1.5em)
 #show figure.where(kind: table): set figure.caption(position: top)
 #show figure.caption: it => pad(x: 4%, box(align(left, text(size: 9.5pt, it.body))))
@@ -38,7 +36,6 @@
   body
 }
 #let front(body) = {
-  show figure.where(kind: image): set figure(placement: none)
   body
   pagebreak()
   show outline.entry.where(level: 1): set block(above: 0.95em)

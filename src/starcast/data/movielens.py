@@ -12,7 +12,6 @@ from starcast.data.sources import File
 from starcast.data.tables import decode, read_tables
 
 TITLES_OF = {"u.data": "u.item", "ratings.dat": "movies.dat", "ratings.csv": "movies.csv"}
-COMPANIONS = {*TITLES_OF.values(), "links.csv"}
 # The order of the flags in 100K's `u.item`.
 GENRES = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "

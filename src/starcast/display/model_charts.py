@@ -59,6 +59,8 @@ def accuracy_and_time(scores: pd.DataFrame) -> Figure:
         "function",
         functions=(lambda y: np.log((y - floor).clip(1e-12)), lambda z: np.exp(z) + floor),
     )
+    ticks = floor + np.geomspace(scores.rmse.min() - floor, scores.rmse.max() - floor, 7)
+    ax.set_yticks(np.unique([float(f"{tick:.3g}") for tick in ticks]))
     ax.margins(0.12, 0.06)
     ax.autoscale_view()
     plain_numbers(ax.xaxis)
@@ -162,6 +164,7 @@ def _label(ax: Axes, points: np.ndarray, names: list[str], crowded: bool) -> lis
             if not blocked and inside.x0 <= box.x0 and box.x1 <= inside.x1:
                 taken += [box, spots[at]]
                 named.append(at)
+                label.set_bbox({"facecolor": "white", "linewidth": 0, "pad": 0.3, "alpha": 0.85})
                 if offset[1]:
                     ax.annotate(
                         "", points[at], offset, textcoords="offset points", arrowprops=LEADER

@@ -5,7 +5,7 @@ b_i are biases, p_u and q_i are factors, and r̂ is a prediction.
 """
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Self, dataclass_transform
+from typing import Self, dataclass_transform
 
 import numpy as np
 import pandas as pd
@@ -55,8 +55,6 @@ class Learner:
 
 class Model(Learner):
     """Predicts ratings. A new model implements `learn` and `score`."""
-
-    savable: ClassVar[bool] = True
 
     def score(self, pairs: Pairs) -> np.ndarray | pd.DataFrame:
         """Unclipped predictions; or a table with those as `prediction`, and more about each.

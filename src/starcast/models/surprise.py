@@ -1,6 +1,6 @@
 """The real Surprise algorithms behind our contract: the yardstick for their native twins."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ ALGORITHMS = ("baseline", "knn-user", "knn-item", "svd", "svdpp")
 class Surprise(Model):
     """Surprise sees our codes as its ids, and ratings in units of about one star."""
 
-    savable: ClassVar[bool] = False
     algorithm: str = "baseline"
     seed: int = 0
 
