@@ -1,5 +1,6 @@
 """One starcast job in its own process: `python ours.py DATA JOB`. Prints results as JSON."""
 
+import json
 import sys
 import tempfile
 import zipfile
@@ -116,6 +117,6 @@ def newcomers(train, test):
 
 if __name__ == "__main__":
     data, job, *words = sys.argv[1:]
-    settings = {key: int(value) for key, _, value in (w.partition("=") for w in words) if value}
+    settings = {k: json.loads(v) for k, _, v in (word.partition("=") for word in words) if v}
     arguments = [word for word in words if "=" not in word]
     globals()[job](*reference_split(Path(data)), *arguments, **settings)
