@@ -21,7 +21,7 @@ RACES = [
         for job in ("baseline", "knn-user", "knn-item", "svd", "svdpp")
     ],
     ("ml-10m", "knn-item", "lenskit", "knn-item"),
-    ("ml-10m", "bayes rank", "cmfrec", "als"),
+    ("ml-10m", "svd factors", "cmfrec", "als"),
     ("ml-10m", "neighbours", "sparse_dot_topn", "neighbours"),
     ("ml-100k", "bayes", "myfm", "probit"),
     ("ml-1m", "bayes rank", "myfm", "probit"),

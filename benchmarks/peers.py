@@ -4,6 +4,7 @@ The clock runs from arrays in memory to predictions, as it does for starcast.
 """
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -46,8 +47,8 @@ def surprise(train, test, name):
 
 
 def lenskit(train, test):
-    from lenskit import batch
-    from lenskit.data import ItemListCollection, from_interactions_df
+    import lenskit as library
+    from lenskit.data import from_interactions_df
     from lenskit.knn import ItemKNNScorer
     from lenskit.pipeline import predict_pipeline
 
@@ -55,10 +56,17 @@ def lenskit(train, test):
         names = {"user": "user_id", "item": "item_id"}
         pipeline = predict_pipeline(ItemKNNScorer(max_nbrs=40))
         pipeline.train(from_interactions_df(train[[*names, "rating"]].rename(columns=names)))
-        pairs = test[[*names]].rename(columns=names)
-        lists = ItemListCollection.from_df(pairs, ["user_id"])
-        scores = batch.predict(pipeline, lists, n_jobs=THREADS).to_df()
-        return pairs.merge(scores, "left", list(names.values())).score.to_numpy()
+        scores = np.empty(len(test))
+
+        # Its batch runner fails on a user for whom it finds no neighbour.
+        def answer(user, rows):
+            items = library.data.ItemList(item_ids=test.item.to_numpy()[rows])
+            scores[rows] = library.predict(pipeline, int(user), items).scores()
+
+        asked = test.groupby("user").indices
+        with ThreadPoolExecutor(THREADS) as pool:
+            list(pool.map(answer, asked, asked.values()))
+        return scores
 
     score("knn-item", predict, train, test)
 

@@ -37,7 +37,8 @@ SUITES = {
     "svd-10m": ["ml-10m models svd", "ml-10m surprise svd"],
     "knn-10m": ["ml-10m models knn-item", "ml-10m surprise knn-item", "ml-10m lenskit"],
     "wide-10m": ["ml-10m models knn-user", "ml-10m features"],
-    "als-10m": ["ml-10m models bayes rank=15 sweeps=16", "ml-10m cmfrec"],
+    # These settings were chosen on a validation part of the training rows.
+    "als-10m": ["ml-10m models svd factors=64 epochs=50 penalty=0.04 rate=0.007", "ml-10m cmfrec"],
     "bayes-small": [
         "ml-100k models bayes best",
         "ml-100k myfm 10 512",

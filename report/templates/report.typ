@@ -12,6 +12,7 @@
 #show heading: set text(fill: accent, hyphenate: false)
 #show heading.where(level: 1): set text(size: 18pt)
 #show heading.where(level: 1): set block(above: 2.4em, below: 1em)
+#show <ch-references>: it => pagebreak(weak: true) + it
 #show heading.where(level: 2): set text(size: 12.5pt)
 #show heading.where(level: 2): set block(above: 1.6em, below: 0.8em)
 

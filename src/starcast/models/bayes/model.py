@@ -21,7 +21,7 @@ from starcast.parallel import progress, serial_blas
 # For each effort: up to this many ratings, this rank and this many sweeps. With its bias, a vector
 # of these ranks fills whole SIMD registers.
 PLANS = {
-    "standard": [(3e5, 31, 320), (3e6, 63, 320), (np.inf, 127, 130)],
+    "standard": [(3e5, 31, 220), (3e6, 63, 320), (np.inf, 127, 130)],
     "quick": [(3e6, 15, 60), (np.inf, 31, 30)],
 }
 
