@@ -74,7 +74,7 @@ def lenskit(train, test):
 def cmfrec(train, test):
     from cmfrec import CMF
 
-    model = CMF(50, 0.05, scale_lam=True, niter=15, use_cg=False, nthreads=THREADS, verbose=False)
+    model = CMF(50, 0.05, scale_lam=True, niter=15, nthreads=THREADS, verbose=False)
 
     def predict():
         model.fit(user_items(train, test, train.rating).tocoo())
