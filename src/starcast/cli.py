@@ -1,5 +1,7 @@
 """The command line: options, help and exit codes. `commands.py` does the work."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -168,6 +170,9 @@ def init(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
+    # Searching the libraries' million objects for cycles would take a fifth of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except StarcastError as error:

@@ -23,9 +23,8 @@ class Rows(NamedTuple):
 
     @staticmethod
     def of(row: np.ndarray, column: np.ndarray, values: np.ndarray, height: int) -> "Rows":
-        starts, order = grouped(row, height)
-        # Unsigned indices spare Numba a test for negative ones in every inner loop.
-        return Rows(starts, column[order].astype(np.uint32), values[order].astype(np.float32))
+        row, column = (codes.astype(np.int32, copy=False) for codes in (row, column))
+        return Rows(*_sorted(row, column, values.astype(np.float32, copy=False), height))
 
     @property
     def height(self) -> int:
@@ -39,12 +38,28 @@ class Rows(NamedTuple):
 
 
 @njit(nogil=True, cache=True, boundscheck=True)  # Codes may come from a saved file.
+def _starts(codes: np.ndarray, groups: int) -> np.ndarray:
+    counts = np.zeros(groups + 1, np.int64)
+    for code in codes:
+        counts[np.uint32(code) + 1] += 1
+    return np.cumsum(counts)
+
+
+@kernel
+def _sorted(row: np.ndarray, column: np.ndarray, values: np.ndarray, height: int) -> tuple:
+    starts = _starts(row, height)
+    # Unsigned indices spare Numba a test for negative ones in every inner loop.
+    free, columns, moved = starts.copy(), np.empty(len(row), np.uint32), np.empty_like(values)
+    for at, code in enumerate(row):
+        columns[free[code]], moved[free[code]] = column[at], values[at]
+        free[code] += 1
+    return starts, columns, moved
+
+
+@kernel
 def grouped(codes: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """A stable counting sort: where each group starts, and the rows in group order."""
-    starts = np.zeros(groups + 1, np.int64)
-    for code in codes:
-        starts[code + 1] += 1
-    starts = np.cumsum(starts)
+    starts = _starts(codes, groups)
     free, order = starts[:-1].copy(), np.empty(len(codes), np.int32)
     for row, code in enumerate(codes):
         order[free[code]] = row

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from starcast.data.ratings import Pairs, liked_from
+from starcast.data.ratings import Pairs, Ratings, liked_from
 from starcast.errors import StarcastError, unknown
 from starcast.models import Model
 from starcast.models.sparse import Rows
@@ -74,23 +74,16 @@ class Audience(NamedTuple):
     liked_shares: np.ndarray
 
     @staticmethod
-    def of(model: Model, user_items: Rows, watching: Watching) -> "Audience":
-        liked, items = user_items.values >= liked_from(model.scale_), len(model.items_)
-        counts = watching.shares_ * user_items.height
-        likes = np.bincount(user_items.columns[liked], minlength=items)
-        shares = ((likes + 10 * liked.mean()) / (counts + 10)).astype(np.float32)
-        return Audience(model, user_items, _evidence(model, user_items), watching, shares)
-
-    def replaced(self, model: Model, user_items: Rows) -> "Audience":
-        return self._replace(
-            model=model, user_items=user_items, evidence=_evidence(model, user_items)
-        )
+    def of(model: Model, user_items: Rows, watching: Watching, shares: np.ndarray) -> "Audience":
+        weights = np.interp(user_items.values, model.scale_, (0.3, 1)).astype(np.float32)
+        return Audience(model, user_items, user_items._replace(values=weights), watching, shares)
 
 
-def _evidence(model: Model, user_items: Rows) -> Rows:
-    return user_items._replace(
-        values=np.interp(user_items.values, model.scale_, (0.3, 1)).astype("f4")
-    )
+def liked_shares(ratings: Ratings) -> np.ndarray:
+    """The share of each item's raters who liked it, shrunk towards that of all ratings."""
+    liked = ratings.rating >= ratings.liked_from
+    likes = np.bincount(ratings.item[liked], minlength=len(ratings.items))
+    return ((likes + 10 * liked.mean()) / (ratings.item_counts + 10)).astype(np.float32)
 
 
 def forecast(model: Model, coded: Pairs) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from starcast.models import Bayes, Model, make
 from starcast.models.neighbours import matrix, similar_items
 from starcast.models.sparse import Rows
 from starcast.recommend import storage
-from starcast.recommend.lists import Audience, Wishes, explained, forecast, rank
+from starcast.recommend.lists import Audience, Wishes, explained, forecast, liked_shares, rank
 from starcast.recommend.personal import Personal, match
 from starcast.recommend.titles import TitleIndex
 from starcast.recommend.watching import Watching
@@ -32,6 +32,7 @@ class Recommender:
     model: Model
     user_items: Rows
     watching: Watching
+    liked_shares: np.ndarray
     item_fields: dict[str, list]
 
     @classmethod
@@ -45,7 +46,8 @@ class Recommender:
         ratings = ratings.compact()
         user_items = matrix(ratings, "users", ratings.rating)
         catalogue = ratings.catalogue.fillna({"year": 0}).to_dict("list")
-        return cls(fitted, user_items, Watching(user_items, len(ratings.items)), catalogue)
+        watching = Watching(user_items, len(ratings.items))
+        return cls(fitted, user_items, watching, liked_shares(ratings), catalogue)
 
     @classmethod
     def load(cls, path: str | Path) -> "Recommender":
@@ -62,7 +64,7 @@ class Recommender:
     @cached_property
     def audience(self) -> Audience:
         """The training users."""
-        return Audience.of(self.model, self.user_items, self.watching)
+        return Audience.of(self.model, self.user_items, self.watching, self.liked_shares)
 
     @cached_property
     def _titles(self) -> TitleIndex:
@@ -110,9 +112,8 @@ class Recommender:
         theirs = Ratings(
             users=you, items=self.model.items_, user=user, item=items.astype("i4"), rating=rating
         )
-        audience = self.audience.replaced(
-            self.model.fold_in(theirs), matrix(theirs, "users", rating)
-        )
+        folded, rated = self.model.fold_in(theirs), matrix(theirs, "users", rating)
+        audience = Audience.of(folded, rated, self.watching, self.liked_shares)
         table = self._lists(audience, user[:1], n, wishes)
         table.attrs["unmatched"] = unmatched
         if unmatched:
