@@ -12,6 +12,7 @@ from starcast.display.words import duration
 
 PAGE = HERE.parent / "docs" / "performance.md"
 ROWS = pd.read_csv(RESULTS).set_index(["data", "library", "job"]).sort_index()
+SIZES = {"1m": 1, "10m": 10, "100m": 100}
 # Data, our job, the peer and its job. A job may be given by its first words.
 RACES = [
     ("ml-10m", "capstone", "surprise", "baseline"),
@@ -53,7 +54,7 @@ def grid(corner, jobs, figures, prefix=""):
     ours = ROWS.xs("starcast", level="library")[figures].apply(cell, axis=1).unstack("data")
     table = ours.reindex([prefix + job for job in jobs]).replace("", None)
     table = table.dropna(how="all").dropna(how="all", axis=1).fillna("")
-    table = table[sorted(table, key=lambda name: (name[0], len(name) % 7, name))]
+    table = table[sorted(table, key=lambda name: (SIZES.get(name.rpartition("-")[2], 0), name))]
     rows = [[f"`{job.removeprefix(prefix)}`", *row] for job, row in table.iterrows()]
     return markdown([corner, *table], rows)
 

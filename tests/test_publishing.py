@@ -1,6 +1,7 @@
 """Editing, failing, interrupting and overwriting."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -66,6 +67,14 @@ def test_an_edited_copy_and_its_failures(command):
         assert f"Chapter 13_extra failed in code cell 2, which begins `{code}`" in done.err
         assert cause in done.err
         assert Path("out/report.html").read_text() == page
+
+
+def test_a_copied_chapter_refers_to_its_own_table(command):
+    command("init", "mine")
+    Path("mine/13_copy.py").write_bytes(Path("mine/02_baselines.py").read_bytes())
+    assert command("report", "r.csv", "--notebooks", "mine", "--only", 2, "--only", 13).code == 0
+    page = Path("starcast-report/report.html").read_text()
+    assert re.findall(r'"#tbl-baselines[^"]*">Table.(\d)', page) == ["1", "2"]
 
 
 def test_stopped_and_simultaneous_runs_give_the_same_numbers():

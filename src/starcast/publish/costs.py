@@ -3,7 +3,7 @@
 from starcast.data.ratings import Ratings
 
 # Minutes for any report, and more for each million ratings. Fitted to runs on two cores.
-MINUTES = {"standard": (2.5, 3.2), "quick": (1.8, 0.5)}
+MINUTES = {"standard": (2.2, 3.6), "quick": (1.5, 0.55)}
 GIGABYTES = (2.0, 0.12)
 
 
@@ -12,6 +12,6 @@ def rough_cost(ratings: Ratings, effort: str) -> str:
     minutes, gigabytes = (fixed + each * millions for fixed, each in (MINUTES[effort], GIGABYTES))
     hint = " --effort quick is faster." if effort == "standard" and minutes > 15 else ""
     return (
-        f"With nothing cached, all of them take roughly {minutes:.0f} minutes on two cores, and "
-        f"{gigabytes:.0f} GB.{hint}"
+        f"With nothing cached, a whole report takes roughly {minutes:.0f} minutes on two cores, "
+        f"and {gigabytes:.0f} GB.{hint}"
     )

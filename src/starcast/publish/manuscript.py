@@ -16,6 +16,7 @@ UNSHOWN = {"parameters", "injected-parameters"}
 IMAGES = {"image/svg+xml": "svg", "image/png": "png", "image/jpeg": "jpg"}
 # In a notebook, an anchor above an equation gives links something to point at.
 ANCHORED = re.compile(r'<a id="(eq-[\w-]+)"></a>\s*(\$\$.*?\$\$)', re.DOTALL)
+LABEL = re.compile(r"\{#([\w-]+)\}")
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Manuscript:
         heading = re.match(r"\s*# (.*)", texts[0] if texts else "")
         title = heading[1] if heading else plain(chapter.name.lstrip("0123456789_"))
         identifier = re.sub(r"[^\w-]", "-", chapter.name)
+        start = len(self.body)
         self.body.append(f'# {title} {{#ch-{identifier} chapter="{chapter.number or ""}"}}')
         for cell in notebook.cells:
             if cell.cell_type == "markdown":
@@ -47,6 +49,7 @@ class Manuscript:
                         self.results += marks.get("results", [])
                         part = self.front if marks.get("front") else self.body
                         part.append(self._markdown(output, marks))
+        self._relabel(start, identifier)
 
     def add_appendix(self, facts: dict[str, str]) -> None:
         rows = "\n".join(f"| {plain(name)} | {plain(value)} |" for name, value in facts.items())
@@ -71,6 +74,13 @@ class Manuscript:
         )
         write_csv(table.drop_duplicates(["model", "part"]), text := io.StringIO())
         return text.getvalue().encode()
+
+    def _relabel(self, start: int, suffix: str) -> None:
+        """A chapter that began as a copy of another repeats its labels, so it gets its own."""
+        earlier, text = "".join(self.body[:start]), "\n\n".join(self.body[start:])
+        for label in set(LABEL.findall(text)) & set(LABEL.findall(earlier)):
+            text = re.sub(rf"(?<=[({{]#){label}(?=[)}}])", f"{label}-{suffix}", text)
+        self.body[start:] = [text]
 
     def _markdown(self, output: NotebookNode, marks: dict) -> str:
         data, label = output.get("data", {}), marks.get("label", "")
