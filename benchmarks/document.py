@@ -94,9 +94,7 @@ def lists():
 
 def plot():
     scores = ROWS.loc["ml-10m"].dropna(subset=["rmse", "seconds"]).query("rmse < 0.87")
-    scores.index = [
-        job if who == "starcast" else f"{who}: {job}".title() for who, job in scores.index
-    ]
+    scores.index = [job if who == "starcast" else f"{who} {job}" for who, job in scores.index]
     accuracy_and_time(scores).savefig(PAGE.with_suffix(".png"), dpi=130)
 
 
