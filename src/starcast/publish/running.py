@@ -81,14 +81,15 @@ def _kernels(folder: str, variables: Mapping[str, str]) -> type:
     from jupyter_client.kernelspec import KernelSpecManager
     from jupyter_client.manager import AsyncKernelManager
 
+    # A kernel runs in its chapter's folder, where a relative path would mean another place.
+    environment = {**variables, "STARCAST_CACHE": str(cache_folder())}
+
     class OwnKernel(AsyncKernelManager):
         """Ignores installed kernels, and talks through private socket files in place of ports."""
 
         def __init__(self, **options: Any) -> None:
             super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
             self.transport, self.ip = "ipc", f"{folder}/kernel"
-            # A kernel runs in its chapter's folder, where a relative path would mean another place.
-            environment = {**variables, "STARCAST_CACHE": str(cache_folder())}
             self.kernel_spec.env = environment  # type: ignore[union-attr]
 
     return OwnKernel
