@@ -89,12 +89,12 @@ class Bayes(Model):
                 average.add()
                 sampler.moments.keep()
                 if sweep in keep:
-                    draws.append(Draw.of(sampler))
+                    draws.append((Draw.of(sampler), chain.items.vectors[:, :-1].astype("f2")))
                 if sweep in pauses or sweep == sweeps:
                     self.posterior_ = average.posterior()
                     self.moments_ = sampler.moments.average(average.count)
-                    factors = self.posterior_.items.factors[:-1]
-                    self.draws_ = [draw.aligned(factors, chain.items.counts) for draw in draws]
+                    factors, counts = self.posterior_.items.factors[:-1], chain.items.counts
+                    self.draws_ = [draw.aligned(own, factors, counts) for draw, own in draws]
                     yield sweep
 
     def score(self, pairs: Pairs) -> pd.DataFrame:
@@ -120,7 +120,7 @@ class Bayes(Model):
         """A model of these users in place of the training users, with no retraining."""
         ratings = ratings.take(self.coded(ratings).item >= 0).compact()
         require(len(ratings) > 0, self, "it knows none of the items that the newcomers rated")
-        chain = self._chain(ratings, self.draws_[0].item_vectors.shape[1] - 1)
+        chain = self._chain(ratings, len(self.draws_[0].basis))
         folded, known = copy(self), self.items_.get_indexer(ratings.items)
         with serial_blas():
             folded.posterior_ = fold_in(chain, known, self.draws_, self.posterior_)

@@ -1,4 +1,8 @@
-"""Fold in new users: sample only their own parts, against a few stored draws of all the rest."""
+"""Fold in new users: sample only their own parts, under a few stored draws of the priors.
+
+A draw of the items knows nothing of a newcomer's ratings, so regressing on it would only add its
+noise. They meet the items' means instead, and the doubt about each item counts as noise.
+"""
 
 from typing import NamedTuple
 
@@ -16,10 +20,8 @@ FIRST_STEPS, STEPS = 12, 3
 
 
 class Draw(NamedTuple):
-    """One draw of everything that a new user meets. The long arrays are in half precision."""
+    """One draw of the priors that a new user meets. The long arrays are in half precision."""
 
-    item_vectors: np.ndarray
-    item_weights: np.ndarray
     partner_moments: np.ndarray
     effects: list[np.ndarray]
     typical_count: float
@@ -32,8 +34,6 @@ class Draw(NamedTuple):
     def of(sampler: Sampler) -> "Draw":
         chain, prior = sampler.chain, sampler.priors[1]
         return Draw(
-            chain.items.vectors.astype(np.float16),
-            chain.items.weights,
             partner_moments(chain.items),
             [effects.astype(np.float16) for effects in prior.effects],
             float(np.log(chain.users.counts).mean()),
@@ -44,10 +44,10 @@ class Draw(NamedTuple):
             np.zeros(0),
         )
 
-    def aligned(self, factors: np.ndarray, counts: np.ndarray) -> "Draw":
-        """Regress this draw's item factors on the averaged ones."""
+    def aligned(self, own: np.ndarray, factors: np.ndarray, counts: np.ndarray) -> "Draw":
+        """Regress this draw's own item factors on the averaged ones."""
         width = factors.shape[1]
-        moments = gram(np.hstack([factors, self.item_vectors[:, :-1]]), np.sqrt(counts))
+        moments = gram(np.hstack([factors, own]), np.sqrt(counts))
         basis = np.linalg.lstsq(moments[:width, :width], moments[:width, width:])[0]
         return self._replace(basis=basis.T.astype(np.float32))
 
@@ -59,12 +59,11 @@ def fold_in(chain: Chain, known: np.ndarray, draws: list[Draw], posterior: Poste
     rated = csr_array((sets.values, sets.columns, sets.starts), (len(known), len(users.counts))).T
     if chain.cuts and posterior.cuts is not None:
         chain.cuts.cuts[:] = posterior.cuts[-1]
+    factors_of, bias, doubt, noise = (values[known] for values in posterior.items)
     sums: list = [0, 0, 0]
     for number, draw in enumerate(draws):
-        items.vectors, items.weights = (
-            draw.item_vectors[known].astype("f4"),
-            draw.item_weights[known],
-        )
+        items.vectors = np.column_stack([times(factors_of, draw.basis.T), bias])
+        items.weights = 1 / (noise + draw.noise_precision * doubt)
         chain.precision = draw.noise_precision
         means = (count_features(users.counts, draw.typical_count).T @ draw.effects[0]).astype("f4")
         means += sum(rated @ effects[known].astype("f4") for effects in draw.effects[1:])
