@@ -23,7 +23,6 @@ JOBS = {
     "describe again": "describe {data}",
     "evaluate": "evaluate {data} --model baseline --model knn-item --model svd",
     "fit": "fit {data} --out model",
-    "fit quick": "fit {data} --out model --effort quick",
     "recommend --all": "recommend model --all --out lists.csv",
     "predict": "predict model lists.csv --out predicted.csv",
     "recommend --ratings": "recommend model --ratings mine.csv",
@@ -69,11 +68,11 @@ def main(data, jobs, folder):
     label, title = {"data": Path(data).stem, "library": "starcast"}, ""
     for job in jobs:
         words = [word.format(data=path, title=title) for word in JOBS[job].split()]
-        rows = {job: measured(words, folder)}
-        if job.startswith("fit"):
+        rows = {}
+        if job == "recommend --ratings":
             with ProcessPoolExecutor(1) as apart:  # Later jobs would inherit our peak memory.
-                title, more = apart.submit(newcomer, folder).result()
-            rows |= more
+                title, rows = apart.submit(newcomer, folder).result()
+        rows[job] = measured(words, folder)
         record([label | {"job": f"command: {name}"} | row for name, row in rows.items()])
 
 
