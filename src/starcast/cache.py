@@ -1,13 +1,17 @@
 """Finished work on disk, keyed by what it was made from and by the code that made it."""
 
 import hashlib
+import json
 import pickle
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from starcast.files import PACKAGE, atomic, cache_folder
 
@@ -40,14 +44,30 @@ def cached(key: object, compute: Callable[[], T]) -> T:
     number of runs may share the folder.
     """
     path = _path(key)
-    stored = memoryview(path.read_bytes() if path.is_file() else b"")
-    if stored[:4] == _checksum(stored[4:]) and len(stored) > 4:
-        return pickle.loads(stored[4:])
+    if parts := _read(path):
+        return pickle.loads(parts[0], buffers=parts[1:])
     value = compute()
-    payload = pickle.dumps(value, protocol=5)
-    with atomic(path) as scratch, scratch.open("wb") as file:
-        file.writelines([_checksum(payload), payload])
+    arrays: list[pickle.PickleBuffer] = []  # Kept out of the pickle, so that they are not copied.
+    stream = pickle.dumps(value, protocol=5, buffer_callback=arrays.append)
+    _write(path, [memoryview(stream), *(array.raw() for array in arrays)])
     return value
+
+
+def _write(path: Path, parts: list[memoryview]) -> None:
+    """A line with each part's size and checksum, and then the parts."""
+    index = json.dumps([(len(part), zlib.crc32(part)) for part in parts])
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        file.writelines([f"{index}\n".encode(), *parts])
+
+
+def _read(path: Path) -> list[memoryview] | None:
+    with suppress(FileNotFoundError, ValueError, TypeError), path.open("rb") as file:
+        index = json.loads(file.readline())
+        if file.tell() + sum(size for size, _ in index) == path.stat().st_size:
+            parts = [np.fromfile(file, np.uint8, size).data for size, _ in index]
+            if [[len(part), zlib.crc32(part)] for part in parts] == index:
+                return parts
+    return None
 
 
 def is_cached(key: object) -> bool:
@@ -57,7 +77,3 @@ def is_cached(key: object) -> bool:
 def _path(key: object) -> Path:
     name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
     return cache_folder() / "results" / code_version() / name
-
-
-def _checksum(payload: bytes | memoryview) -> bytes:
-    return zlib.crc32(payload).to_bytes(4)

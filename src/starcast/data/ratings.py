@@ -189,8 +189,8 @@ class Ratings(Pairs):
             first, last = np.array([self.time.min(), self.time.max()], "M8[s]").astype("M8[D]")
         return {
             "ratings": len(self),
-            "users": int(np.count_nonzero(self.user_counts)),
-            "items": int(np.count_nonzero(self.item_counts)),
+            "users": len(ids.compact(self.user, self.users)[1]),
+            "items": len(ids.compact(self.item, self.items)[1]),
             "mean": round(self.mean, 6),
             "min": decimal(self.rating.min()),
             "max": decimal(self.rating.max()),
