@@ -2,7 +2,8 @@
 
     python benchmarks/run.py DATA_FOLDER [SUITE]...
 
-The folder holds ml-100k.zip, ml-1m.zip, ml-10m.zip, ml-latest-small.zip and netflix-kaggle/.
+The folder holds ml-100k.zip, ml-1m.zip, ml-10m.zip, ml-latest-small.zip and netflix-kaggle/,
+and synthetic-100m/ as `synthetic.py` writes it.
 """
 
 import json
@@ -48,6 +49,7 @@ SUITES = {
     "myfm-1m": ["ml-1m models bayes rank=31 sweeps=60", "ml-1m myfm 32 16"],
     "bayes-10m": ["ml-10m models bayes best xgb13-all svdpp"],
     "lists": [f"{d} {job}" for d in ("ml-latest-small", "ml-1m") for job in ("lists", "implicit")],
+    "neighbours-100m": ["synthetic-100m neighbours"],
     "newcomers": ["ml-1m newcomers"],
 }
 
