@@ -83,7 +83,13 @@ def test_stopped_and_simultaneous_runs_give_the_same_numbers():
         words += ["--only", "2", "--only", "4"]
         environment = os.environ | {"STARCAST_CACHE": cache}
         return subprocess.Popen(
-            words, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
+            words,
+            env=environment,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            # A test run in the background would hand on its deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     for stop in (signal.SIGINT, signal.SIGKILL):
