@@ -1,9 +1,11 @@
-"""Time each command as a whole process, from an empty cache, and update `results.csv`.
+"""Time each command and chapter as a whole process, from an empty cache, into `results.csv`.
 
 python benchmarks/commands.py DATA [JOB]...
 """
 
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -37,14 +39,24 @@ def measured(words, folder):
     """The peak memory is that of the largest process, which for a report is a chapter's kernel."""
     environment = os.environ | {"STARCAST_CACHE": str(folder / "cache")}
     started, words = time.perf_counter(), [sys.executable, "-m", "starcast", *words]
-    process = subprocess.Popen(words, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    process = subprocess.Popen(words, cwd=folder, env=environment, **streams)
+    chapters = dict(chapter_times(process.stderr))
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{words} failed.")
-    return {
-        "seconds": round(time.perf_counter() - started, 2),
-        "gigabytes": round(gigabytes(usage), 2),
-    }
+    seconds = round(time.perf_counter() - started, 2)
+    return {"seconds": seconds, "gigabytes": round(gigabytes(usage), 2)}, chapters
+
+
+def chapter_times(messages):
+    """Pass a command's messages on, and clock any chapters that they announce."""
+    for line in messages:
+        sys.stderr.write(line)
+        if begun := re.match(r"\[\d+/\d+\] (\w+)", line):
+            name, started = begun[1], time.perf_counter()
+        elif "done in" in line:
+            yield name, {"seconds": round(time.perf_counter() - started, 2)}
 
 
 def newcomer(folder):
@@ -72,7 +84,11 @@ def main(data, jobs, folder):
         if job == "recommend --ratings":
             with ProcessPoolExecutor(1) as apart:  # Later jobs would inherit our peak memory.
                 title, rows = apart.submit(newcomer, folder).result()
-        rows[job] = measured(words, folder)
+        if job in ("report quick", "report"):  # Neither may profit from an earlier job.
+            shutil.rmtree(folder / "cache", ignore_errors=True)
+        rows[job], chapters = measured(words, folder)
+        if job != "report again":
+            rows |= {f"{job}: {name}": row for name, row in chapters.items()}
         record([label | {"job": f"command: {name}"} | row for name, row in rows.items()])
 
 

@@ -6,11 +6,11 @@ Each family of biases has a sampled precision, so one that explains nothing shri
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from starcast.data.ratings import Pairs
 from starcast.models.base import with_unknown
 from starcast.models.sparse import kernel
+from starcast.parallel import in_threads, spans
 
 DAY = 86_400
 # Whose bias it is, and the length of its period in seconds; longest first for each owner.
@@ -69,26 +69,55 @@ def _find(ordered: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return np.where(ordered[at] == keys, at, -1)
 
 
+def _numbered(moments: Moments, pairs: Pairs, owner: str, period: int) -> tuple:
+    """A family's distinct keys in order, and each pair's place among them.
+
+    It goes piece by piece, since whole columns of 64-bit keys would be the fit's peak in memory.
+    """
+    pieces, codes = spans(len(pairs), 2**18), np.empty(len(pairs), np.uint32)
+
+    def distinct_in(at: slice) -> np.ndarray:
+        keys, codes[at] = np.unique(
+            moments.keys(pairs.take(at), owner, period), return_inverse=True
+        )
+        return keys
+
+    parts = in_threads(distinct_in, pieces)
+    keys = np.concatenate(parts)
+    keys.sort()
+    keys = keys[np.append(True, keys[1:] != keys[:-1])]
+    for at, part in zip(pieces, parts, strict=True):
+        codes[at] = np.searchsorted(keys, part)[codes[at]]
+    return keys, codes
+
+
 class MomentSampler:
     def __init__(self, pairs: Pairs) -> None:
         self.codes: list[np.ndarray] = []
         self.moments = Moments([], np.zeros(0, np.int64), np.zeros(0, np.int32))
         self.total = np.zeros(len(pairs), np.float32)
         if pairs.time is not None:
-            days, counts = np.unique(self.moments.keys(pairs, "user", DAY), return_counts=True)
-            self.moments = Moments([], days, with_unknown(counts.astype(np.int32)))
+            self._find_families(pairs, dates_only=not np.any(pairs.time % DAY))
         families = self.moments.families
-        for owner, period in [BUSY_DAY, *PERIODS] if pairs.time is not None else []:
-            codes, keys = pd.factorize(self.moments.keys(pairs, owner, period), sort=True)
-            # Dates alone cannot tell minutes apart, and a bias for each rating is just noise.
-            repeats = bool(families) and np.array_equal(codes, self.codes[-1])
-            if not repeats and len(keys) < len(pairs):
-                families.append(Family(owner, period, keys, np.zeros(len(keys) + 1, "f4"), 0.0))
-                self.codes.append(codes.astype(np.uint32))
         self.biases = [np.zeros(len(family.keys), np.float32) for family in families]
         self.means = [biases.copy() for biases in self.biases]
         self.precisions = np.full(len(families), 200.0)
         self.variance_sums = np.zeros(len(families))
+
+    def _find_families(self, pairs: Pairs, dates_only: bool) -> None:
+        days = _numbered(self.moments, pairs, "user", DAY)
+        self.moments = Moments([], days[0], with_unknown(np.bincount(days[1]).astype(np.int32)))
+        families = self.moments.families
+        for owner, period in [BUSY_DAY, *PERIODS]:
+            if dates_only and 0 < period < DAY:
+                continue
+            is_days = (owner, period) == ("user", DAY)
+            keys, codes = days if is_days else _numbered(self.moments, pairs, owner, period)
+            # A family that repeats the last adds nothing, and a bias for each rating is just noise.
+            repeats = bool(families) and np.array_equal(codes, self.codes[-1])
+            if not repeats and len(keys) < len(pairs):
+                families.append(Family(owner, period, keys, np.zeros(len(keys) + 1, "f4"), 0.0))
+                self.codes.append(codes)
 
     def draw(self, errors: np.ndarray, weights: np.ndarray, random: np.random.Generator) -> None:
         """Draw every bias, taking its change out of `errors`."""

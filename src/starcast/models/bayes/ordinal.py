@@ -51,13 +51,17 @@ class CutPoints:
         self.prior = self.prior._replace(gap_mean=mean, gap_precision=precision)
 
     def draw(
-        self, scores: np.ndarray, roots: np.ndarray, random: np.random.Generator
-    ) -> np.ndarray:
-        """Move the cut points by Metropolis steps, then draw the opinion behind each rating.
+        self,
+        opinions: np.ndarray,
+        errors: np.ndarray,
+        weights: np.ndarray,
+        random: np.random.Generator,
+    ) -> None:
+        """Move the cut points by Metropolis steps, then draw `opinions` anew, in place.
 
-        `roots` is one over the noise's standard deviation.
+        `weights` is the precision of each rating's noise.
         """
-        levels, prior, opinions = self.levels, self.prior, np.empty_like(scores)
+        levels, prior = self.levels, self.prior
 
         def draw_piece(users: slice, random: np.random.Generator) -> None:
             starts = self.starts[users.start * levels : users.stop * levels + 1]
@@ -65,11 +69,11 @@ class CutPoints:
             steps = random.standard_normal((len(cuts), 2 * levels))
             bars = -random.standard_exponential(steps.shape)
             chances = random.random(rows.stop - rows.start)
-            _draw(cuts, starts - starts[0], scores[rows], roots[rows], prior, steps, bars, chances)
-            opinions[rows] = scores[rows] + ndtri(chances) / roots[rows]
+            scores, roots = opinions[rows] - errors[rows], np.sqrt(weights[rows])
+            _draw(cuts, starts - starts[0], scores, roots, prior, steps, bars, chances)
+            opinions[rows] = scores + ndtri(chances) / roots
 
         draw_in_threads(draw_piece, self.pieces, random)
-        return opinions
 
 
 @kernel

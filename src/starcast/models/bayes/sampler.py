@@ -24,13 +24,17 @@ class Side:
 
     def __init__(self, own: np.ndarray, partner: np.ndarray, members: int, rank: int) -> None:
         self.own, self.partner = own, partner
-        self.starts, self.order = grouped(own, members)
-        self.partners = partner[self.order].view(np.uint32)
+        self.starts, order = grouped(own, members)
+        self.order = order if np.any(own[1:] < own[:-1]) else None  # Sorted rows need no copy.
+        self.partners = self._in_order(partner, slice(None)).view(np.uint32)
         self.counts = np.diff(self.starts)
         self.vectors = np.zeros((members, rank + 1), np.float32)
         self.means = self.vectors.copy()  # Of the conditional that each vector was drawn from.
         self.weights = np.ones(members, np.float32)
         self.pieces = even_spans(self.starts, 2**15, overhead=rank)
+
+    def _in_order(self, values: np.ndarray, rows: slice) -> np.ndarray:
+        return values[rows if self.order is None else self.order[rows]]
 
     def rated_sets(self, other: "Side") -> Rows:
         """For each member of the other side, its partners here, each weighted 1/√n."""
@@ -55,7 +59,7 @@ class Side:
             draw_vectors(
                 starts - starts[0],
                 self.partners[rows],
-                targets[self.order[rows]],
+                self._in_order(targets, rows),
                 other.vectors,
                 other.weights,
                 weights[at],
@@ -98,7 +102,8 @@ class Chain:
         starts, order = grouped((ratings.user * steps + level).astype(np.int32), users * steps)
         if levels is not None:
             self.cuts = CutPoints(starts, steps)
-        self.ratings = ratings = ratings.take(order)
+        self.catalogue, ratings = ratings.catalogue, ratings.take(order)
+        self.pairs = ratings.pairs()
         self.opinions = (ratings.rating - np.float32(standard[0])) / np.float32(standard[1])
         self.users = Side(ratings.user, ratings.item, users, rank)
         self.items = Side(ratings.item, ratings.user, len(ratings.items), rank)
@@ -108,11 +113,13 @@ class Chain:
         """p_u·q_i + b_u + b_i for every rating, as [p_u, b_u, 1]·[q_i, 1, b_i]."""
         users, items = self.users.vectors, self.items.vectors
         users, items = np.insert(users, users.shape[1], 1, axis=1), np.insert(items, -1, 1, axis=1)
-        return row_dots(users, items, self.ratings.user, self.ratings.item)
+        return row_dots(users, items, self.pairs.user, self.pairs.item)
 
     def noise_weights(self) -> np.ndarray:
         by_user = np.float32(self.precision) * self.users.weights
-        return by_user[self.ratings.user] * self.items.weights[self.ratings.item]
+        return row_dots(
+            by_user[:, None], self.items.weights[:, None], self.pairs.user, self.pairs.item
+        )
 
     def draw_user_noise(self, errors: np.ndarray) -> None:
         energy = self.precision * self.users.squares(self.items, errors)
@@ -120,7 +127,7 @@ class Chain:
 
     def draw_opinions(self, errors: np.ndarray, weights: np.ndarray) -> None:
         if self.cuts:
-            self.opinions = self.cuts.draw(self.opinions - errors, np.sqrt(weights), self.random)
+            self.cuts.draw(self.opinions, errors, weights, self.random)
 
 
 class Sampler:
@@ -130,15 +137,16 @@ class Sampler:
         self, chain: Chain, *, rated_sets: bool, catalogue: bool, own_noise: bool, times: bool
     ) -> None:
         self.chain, self.own_noise, self.priors = chain, own_noise, []
-        ratings = chain.ratings
         for side, other in ((chain.items, chain.users), (chain.users, chain.items)):
             groups = [dense_rows(count_features(side.counts, np.log(side.counts).mean()))]
             groups += [side.rated_sets(other)] if rated_sets else []
             if catalogue and side is chain.items:
-                groups += catalogue_features(ratings.catalogue)
+                groups += catalogue_features(chain.catalogue)
             self.priors.append(Prior(groups, *side.vectors.shape))
             side.vectors[:] = 0.1 * chain.random.standard_normal(side.vectors.shape, np.float32)
-        self.moments = MomentSampler(ratings if times else replace(ratings, time=None))
+        untimed = replace(chain.pairs, time=None)
+        self.moments = MomentSampler(chain.pairs if times else untimed)
+        chain.pairs = untimed  # The times are a chain's largest column, and are not needed again.
 
     def sweep(self) -> None:
         chain, random = self.chain, self.chain.random
@@ -147,7 +155,7 @@ class Sampler:
         for side, other, prior in zip((items, users), (users, items), self.priors, strict=True):
             side.draw(other, targets, chain.precision, (prior.means, prior.precision), random)
             prior.draw(side.vectors, random)
-        errors = targets - chain.scores()
+        errors = np.subtract(targets, chain.scores(), out=targets)
         if self.own_noise:
             chain.draw_user_noise(errors)
         squares = items.squares(users, errors)
