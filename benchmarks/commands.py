@@ -1,6 +1,8 @@
-"""Time each command and chapter as a whole process, from an empty cache, into `results.csv`.
+"""Time each command as a whole process, from an empty cache, and update `results.csv`.
 
-python benchmarks/commands.py DATA [JOB]...
+    python benchmarks/commands.py DATA [JOB]...
+
+A report also gives the time of each chapter and each model.
 """
 
 import os
@@ -33,6 +35,7 @@ JOBS = {
     "report": "report {data}",
     "report again": "report {data}",
 }
+REPORTS = {"report": "standard", "report quick": "quick"}
 
 
 def measured(words, folder):
@@ -56,7 +59,18 @@ def chapter_times(messages):
         if begun := re.match(r"\[\d+/\d+\] (\w+)", line):
             name, started = begun[1], time.perf_counter()
         elif "done in" in line:
-            yield name, {"seconds": round(time.perf_counter() - started, 2)}
+            yield name, round(time.perf_counter() - started, 2)
+
+
+def parts(job, chapters, folder):
+    """The times of the report's chapters, and of its models on the test part."""
+    scores = pd.read_csv(folder / "starcast-report" / "results.csv", index_col="model")
+    times = {"chapter": chapters, "model": scores.query("part == 'test'").seconds.round(4)}
+    return {
+        f"{REPORTS[job]} {kind}: {name}": {"seconds": seconds}
+        for kind, each in times.items()
+        for name, seconds in each.items()
+    }
 
 
 def newcomer(folder):
@@ -84,12 +98,13 @@ def main(data, jobs, folder):
         if job == "recommend --ratings":
             with ProcessPoolExecutor(1) as apart:  # Later jobs would inherit our peak memory.
                 title, rows = apart.submit(newcomer, folder).result()
-        if job in ("report quick", "report"):  # Neither may profit from an earlier job.
+        if job in REPORTS:  # Neither may profit from an earlier job.
             shutil.rmtree(folder / "cache", ignore_errors=True)
         rows[job], chapters = measured(words, folder)
-        if job != "report again":
-            rows |= {f"{job}: {name}": row for name, row in chapters.items()}
-        record([label | {"job": f"command: {name}"} | row for name, row in rows.items()])
+        rows = {f"command: {name}": row for name, row in rows.items()}
+        if job in REPORTS:
+            rows |= parts(job, chapters, folder)
+        record([label | {"job": name} | row for name, row in rows.items()])
 
 
 if __name__ == "__main__":

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -38,23 +40,60 @@ def test_the_same_numbers_as_a_local_run(workers, monkeypatch, tmp_path):
     pd.testing.assert_frame_equal(*tables, check_exact=True)
 
 
-def test_a_worker_killed_midway(workers, monkeypatch):
-    train, held = halves(FRAME)
+def held(client):
+    return client.run(cluster._names_held)
+
+
+def test_the_ratings_go_to_each_worker_once(workers, monkeypatch):
+    client, sent = cluster.connect(workers.scheduler_address), []
+    scatter = client.scatter
+
+    def counting(data, **options):
+        sent.extend((name, *options["workers"]) for name in data[0].value)
+        return scatter(data, **options)
+
+    monkeypatch.setattr(client, "scatter", counting)
+    monkeypatch.setenv(cluster.VARIABLE, workers.scheduler_address)
+    for name in ("reg-movie-user-bias", "ibcf"):  # As two chapters would.
+        study = Study(FRAME, seed=1, effort="quick")
+        study.validate(name, f"{name}-tuned")
+    train = [(name, worker) for name, worker in sent if study.train.fingerprint in name]
+    assert len(train) == 2 and len(sent) == len(set(sent))
+    assert all(name.count("/") == 1 for names in held(client).values() for name in names)
+
+
+def test_a_command_leaves_no_ratings_on_the_workers(workers, tmp_path):
+    client, before = cluster.connect(workers.scheduler_address), tasks_run(workers)
+    kept = held(client)
+    FRAME.to_csv(tmp_path / "ratings.csv", index=False)
+    words = ["evaluate", tmp_path / "ratings.csv", "--model", "mean", "--model", "baseline"]
+    subprocess.run(
+        [sys.executable, "-m", "starcast", *words, "--scheduler", workers.scheduler_address],
+        env={name: value for name, value in os.environ.items() if name != cluster.RUN},
+        check=True,
+    )
+    assert tasks_run(workers) > before and held(client) == kept
+
+
+@pytest.mark.parametrize("deaths", [1, 2])
+def test_workers_killed_midway(workers, monkeypatch, deaths):
+    train, test = halves(FRAME)
     model = make("knn-user").fit(train)
-    expected = model.predict(held)
+    expected = model.predict(test)
     client = cluster.connect(workers.scheduler_address)
-    victim, results = min(client.run(os.getpid).values()), cluster.run
+    client.wait_for_workers(2)
+    victims, results = sorted(client.run(os.getpid).values())[:deaths], cluster.run
 
     def slowly(work):
         return lambda shared, task: time.sleep(0.3) or work(shared, task)
 
     def with_a_death(work, shared, tasks):
         for number, result in enumerate(results(slowly(work), shared, tasks)):
-            if number == 0:
+            for victim in victims if number == 0 else []:
                 os.kill(victim, signal.SIGKILL)
             yield result
 
     monkeypatch.setenv(cluster.VARIABLE, workers.scheduler_address)
     monkeypatch.setattr(parallel.cluster, "run", with_a_death)
-    assert np.array_equal(model.predict(held), expected)
-    assert victim not in client.run(os.getpid).values()
+    assert np.array_equal(model.predict(test), expected)
+    assert not set(victims) & set(client.run(os.getpid).values())
