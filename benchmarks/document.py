@@ -1,6 +1,7 @@
 """Write `results.csv` into the tables and the plot of `docs/performance.md`."""
 
 import re
+from itertools import pairwise
 
 import pandas as pd
 from commands import JOBS
@@ -9,10 +10,18 @@ from run import HERE, RESULTS
 from starcast import MODELS
 from starcast.display.model_charts import accuracy_and_time
 from starcast.display.words import duration
+from starcast.publish import find_chapters
 
 PAGE = HERE.parent / "docs" / "performance.md"
 ROWS = pd.read_csv(RESULTS).set_index(["data", "library", "job"]).sort_index()
-SIZES = {"1m": 1, "10m": 10, "100m": 100}
+OURS = ROWS.xs("starcast", level="library")
+# Tenfold steps in size, without timestamps and with them.
+LADDERS = [
+    ["sample-untimed", "ml-1m", "ml-10m"],
+    ["sample", "synthetic-1m", "synthetic-10m", "synthetic-100m"],
+]
+COLUMNS = ["ml-100k", "netflix-kaggle", *LADDERS[0], *LADDERS[1]]
+MOST_GROWTH = 12
 # Data, our job, the peer and its job. A job may be given by its first words.
 RACES = [
     ("ml-10m", "capstone", "surprise", "baseline"),
@@ -51,12 +60,40 @@ def markdown(header, rows):
 
 def grid(corner, jobs, figures, prefix=""):
     """A row for each job, and a column for each data set that has any of them."""
-    ours = ROWS.xs("starcast", level="library")[figures].apply(cell, axis=1).unstack("data")
-    table = ours.reindex([prefix + job for job in jobs]).replace("", None)
-    table = table.dropna(how="all").dropna(how="all", axis=1).fillna("")
-    table = table[sorted(table, key=lambda name: (SIZES.get(name.rpartition("-")[2], 0), name))]
-    rows = [[f"`{job.removeprefix(prefix)}`", *row] for job, row in table.iterrows()]
-    return markdown([corner, *table], rows)
+    cells = OURS[figures].apply(cell, axis=1).unstack("data").reindex(columns=COLUMNS)
+    table = cells.reindex([prefix + job for job in jobs]).set_axis(list(jobs)).replace("", None)
+    return table.dropna(how="all").dropna(how="all", axis=1).rename_axis(corner)
+
+
+def shown(table):
+    rows = [[f"`{job}`", *row] for job, row in table.fillna("").iterrows()]
+    return markdown([table.index.name, *table], rows)
+
+
+def report_parts(kind, names):
+    """With standard effort; and with quick effort where that is all that was run."""
+    standard, quick = (
+        grid(kind.capitalize(), names, ["seconds"], f"{effort} {kind}: ")
+        for effort in ("standard", "quick")
+    )
+    return shown(standard.join(quick.drop(columns=standard, errors="ignore").add_suffix(", quick")))
+
+
+def growth():
+    """The largest ratio in each tenfold step, and every whole process that grows too fast."""
+    rows = []
+    for small, large in (step for ladder in LADDERS for step in pairwise(ladder)):
+        ratios = OURS.loc[large] / OURS.loc[small]
+        commands, chapters = (ratios.filter(like=kind, axis=0) for kind in ("command:", "chapter:"))
+        kinds = [commands.seconds, commands.gigabytes, chapters.seconds]
+        over = pd.concat([commands.seconds, chapters.seconds]).loc[lambda r: r > MOST_GROWTH]
+        names = [
+            f"`{re.sub('command: |standard | ?chapter:', '', job).strip()}`" for job in over.index
+        ]
+        largest = [f"{ratio.max():.1f}×" for ratio in kinds]
+        rows.append([f"{small} to {large}", *largest, ", ".join(names) or "none"])
+    header = ["Step", "Commands, time", "Commands, memory", "Chapters", f"Over {MOST_GROWTH}×"]
+    return markdown(header, rows)
 
 
 def races():
@@ -100,16 +137,20 @@ def plot():
 
 if __name__ == "__main__":
     commands = [*JOBS, "newcomer, warm", "model file"]
+    largest = ["knn-user", "features", "neighbours", "bayes", "best"]
     tables = {
         "races": races(),
-        "models": grid("Model", MODELS, ["rmse", "seconds"]),
+        "accuracy": shown(grid("Model", MODELS, ["rmse"])),
         "intervals": intervals(),
         "lists": lists(),
-        "newcomers": grid("Users", ["folded in", "refitted"], ["rmse"]),
-        "wide": grid(
-            "Job", ["knn-user", "features", "neighbours", "bayes", "best"], ["seconds", "gigabytes"]
+        "newcomers": shown(grid("Users", ["folded in", "refitted"], ["rmse"])),
+        "wide": shown(grid("Job", largest, ["seconds", "gigabytes"])),
+        "commands": shown(grid("Command", commands, ["seconds", "gigabytes"], "command: ")),
+        "chapters": report_parts(
+            "chapter", [chapter.name for chapter in find_chapters(None, None)]
         ),
-        "commands": grid("Command", commands, ["seconds", "gigabytes"], "command: "),
+        "models": report_parts("model", MODELS),
+        "growth": growth(),
     }
     block = re.compile(r"(<!-- (\w+) -->\n)(?:\|.*\n)*")
     PAGE.write_text(block.sub(lambda found: found[1] + tables[found[2]], PAGE.read_text()))

@@ -50,7 +50,8 @@ def accuracy_and_time(scores: pd.DataFrame) -> Figure:
     seconds = scores.seconds.clip(lower=1e-4)
     ax.scatter(seconds, scores.rmse, 24, list(map(colour, scores.index)), zorder=3)
     front = scores.rmse[seconds <= seconds.cummin()]
-    ax.step(seconds[front.index], front, where="pre", color=GREY, linewidth=0.6)
+    # Broad and pale, so that it is not taken for a label's leader.
+    ax.step(seconds[front.index], front, where="pre", color=GREY, linewidth=3, alpha=0.2)
     ax.set(
         xscale="log", xlabel="Seconds to fit and predict", ylabel="RMSE (stretched at the low end)"
     )
