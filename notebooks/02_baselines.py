@@ -25,7 +25,7 @@ options = {}  # Any other setting, such as {"folds": 3}.
 # %%
 from starcast import Study
 from starcast.data import example
-from starcast.display import rows_used, say, show_scores, verdict
+from starcast.display import say, show_scores, verdict
 
 study = Study.from_parameters(globals())
 
@@ -68,8 +68,7 @@ say(f"""
 
 # %%
 board = study.validate("mean", "movie-bias", "movie-user-bias")
-scored = rows_used(board.held, study.split.validation, "validation ratings")
-show_scores(board, "baselines", f"The baselines on {scored}, as in the tables that follow.")
+show_scores(board, "baselines", "Validation scores of the three baselines.")
 
 # %% [markdown]
 # ## Answer

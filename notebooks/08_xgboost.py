@@ -34,6 +34,7 @@ from starcast.display import (
     diagrams,
     model_charts,
     rows_used,
+    sampling,
     say,
     show_figure,
     show_scores,
@@ -116,7 +117,8 @@ board = study.validate(*PAPER)
 show_figure(
     model_charts.errors(board.table, mape=True),
     "ten-models",
-    f"Of the paper's ten models, `{board.best()}` has the lowest RMSE on the validation part.",
+    f"""Of the paper's ten models, `{board.best()}` has the lowest RMSE on the validation part.
+    {sampling(board)}""",
 )
 show_scores(board, "stacks", "Validation scores of the paper's ten models.")
 

@@ -35,6 +35,7 @@ from starcast.display import (
     charts,
     model_charts,
     rows_used,
+    sampling,
     say,
     show_figure,
     show_scores,
@@ -171,7 +172,7 @@ show_figure(
     "calibration",
     f"""The intervals hold {covered:.1%} of the validation ratings, at a mean width of {width:.2f}.
     One fixed margin with that coverage has a width of {fixed:.2f}. Perfect calibration would
-    follow the dashed lines, and bars are 95% intervals.""",
+    follow the dashed lines, and bars are 95% intervals. {sampling(board)}""",
 )
 
 # %% [markdown]

@@ -28,7 +28,16 @@ import pandas as pd
 from starcast import Study
 from starcast.data import example, summaries
 from starcast.data.ratings import Pairs
-from starcast.display import counted, model_charts, rows_used, say, show_figure, show_table, verdict
+from starcast.display import (
+    counted,
+    model_charts,
+    rows_used,
+    sampling,
+    say,
+    show_figure,
+    show_table,
+    verdict,
+)
 
 study = Study.from_parameters(globals())
 noun = study.noun
@@ -110,7 +119,7 @@ show_figure(
     "by-count",
     f"""For `bayes`, the RMSE is {bands[noun].bayes.iloc[0]:.2f} in the first band of {noun}s and
     {bands[noun].bayes.iloc[-1]:.2f} in the last. Bands with few ratings are left out, and the
-    smallest shown has {counted(fewest, "rating")}.""",
+    smallest shown has {counted(fewest, "rating")}. {sampling(board)}""",
 )
 
 # %% [markdown]

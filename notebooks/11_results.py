@@ -32,6 +32,7 @@ from starcast.display import (
     duration,
     model_charts,
     rows_used,
+    sampling,
     say,
     show_figure,
     show_scores,
@@ -57,8 +58,7 @@ ratings, noun = study.ratings, study.noun
 capstone = study.models_until("cf-ensemble")
 board = study.final(*capstone, *PAPER, "bayes", "best")
 scores, winner = board.table, board.best()
-scored = rows_used(board.held, study.split.test, "test ratings")
-show_scores(board, "test", f"Every model on {scored}. The lowest RMSE belongs to `{winner}`.")
+show_scores(board, "test", f"Test scores of every model. The lowest RMSE belongs to `{winner}`.")
 
 # %% tags=["sampled"]
 first, second = board.best(*published.CAPSTONE), board.best(*PAPER)
@@ -68,7 +68,7 @@ show_table(
     gains.drop(columns="model").set_axis(["Against", "Gain", "95% from", "to"], axis=1),
     "gains",
     f"""How much lower the RMSE of `{winner}` is, on the same resampled users. The rivals include
-    the best model of each study.""",
+    the best model of each study. {sampling(board)}""",
     "z.4f",
 )
 
@@ -94,7 +94,7 @@ show_figure(
     "time",
     f"""The winner takes {duration(scores.seconds[winner])}. The line joins the models that nothing
     faster beats. A blend's time includes every fit of its inputs, and no time includes
-    cross-validation.""",
+    cross-validation. {sampling(board)}""",
 )
 
 # %% [markdown]
@@ -112,7 +112,8 @@ if published.is_movielens_10m(ratings):
     show_table(
         pd.DataFrame(table).loc[names].rename_axis("Model"),
         "published",
-        "The capstone's RMSE on MovieLens 10M beside ours. It used another, random, split.",
+        f"""The capstone's RMSE on MovieLens 10M beside ours. It used another, random, split.
+        {sampling(board)}""",
     )
     say(f"""
         The best published figures that we know for this data are those of [Rendle et al.
@@ -210,6 +211,7 @@ timed = winner in ("bayes", "best") and ratings.time is not None
 caveat = (
     f"The winner is told when each rating was given; without that, `bayes` scores {untimed:.4f}."
 )
+scored = rows_used(board.held, study.split.test, "test ratings")
 verdicts = pd.Series([holds for _, holds in claims.values()])
 say(
     f"""**Summary.** We compare {len(scores)} ways to predict ratings, on
@@ -232,6 +234,6 @@ show_figure(
     "overview",
     """Test error of every model; lower is better. `bayes` is a Bayesian factor model, and `best`
     blends it with others. The intervals share most of their noise, so models can differ clearly
-    where they overlap.""",
+    where they overlap. {sampling(board)}""",
     front=True,
 )

@@ -10,10 +10,12 @@ from hypothesis import strategies as st
 
 from starcast import StarcastError, Study, load, make
 from starcast.data import Split, summaries
+from starcast.display import sampling
 from starcast.evaluation import Scoreboard, Trial, metrics, tuning
 from starcast.evaluation.ranking import score_lists
 from starcast.evaluation.trial import Run
 from starcast.models import Biases, Neighbours
+from starcast.study import TEST_ROWS, VALIDATION_ROWS
 from tests.planted import planted
 
 FRAME = planted(times=True)
@@ -104,6 +106,17 @@ def test_test_ratings_reach_no_choice():
     ours, theirs = (each.final(*names).predictions() for each in (study, other))
     assert not ours.rating.equals(theirs.rating)
     pd.testing.assert_frame_equal(ours[names], theirs[names], check_exact=True)
+
+
+def test_scores_on_a_sample_of_users_say_so(monkeypatch):
+    for caps in (VALIDATION_ROWS, TEST_ROWS):
+        monkeypatch.setitem(caps, "quick", 100)
+    quick, standard = Study(FRAME, effort="quick"), Study(FRAME)
+    for part, board in {"validation": quick.validate("mean"), "test": quick.final("mean")}.items():
+        whole = len(quick.split.parts[part])
+        assert len(board.held) <= 100 < whole
+        assert f"{len(board.held)} of the {whole:,} {part} ratings" in sampling(board)
+    assert sampling(standard.validate("mean")) == sampling(standard.final("mean")) == ""
 
 
 def test_a_trial_builds_the_same_stack_as_fit():

@@ -97,9 +97,11 @@ class Study:
     @cached_property
     def trial(self) -> Trial:
         """Fit on train, score on validation."""
-        rows = VALIDATION_ROWS[self.settings.effort]
-        held = sample_users(self.split.validation, rows, self.seed)
-        return Trial(self.train, held, folded=True, stored=True, part="validation")
+        whole = self.split.validation
+        held = sample_users(whole, VALIDATION_ROWS[self.settings.effort], self.seed)
+        return Trial(
+            self.train, held, folded=True, stored=True, part="validation", out_of=len(whole)
+        )
 
     @cached_property
     def sample(self) -> Ratings:
@@ -144,8 +146,9 @@ class Study:
 
     def final(self, *names: str) -> Scoreboard:
         """Refit on train and validation together, and score on the test part."""
-        held = sample_users(self.split.test, TEST_ROWS[self.settings.effort], self.seed)
-        trial = Trial(self.split.development, held, stored=True, part="test")
+        whole = self.split.test
+        held = sample_users(whole, TEST_ROWS[self.settings.effort], self.seed)
+        trial = Trial(self.split.development, held, stored=True, part="test", out_of=len(whole))
         trial.adopt(self.trial, self.model("best"))
         return self.validate(*names, on=trial)
 

@@ -3,7 +3,7 @@
 from starcast.display import charts, diagrams, model_charts
 from starcast.display.output import say, show_figure
 from starcast.display.tables import show_grid, show_list, show_scores, show_sweep, show_table
-from starcast.display.words import counted, duration, plain, rows_used, verdict
+from starcast.display.words import counted, duration, plain, rows_used, sampling, verdict
 
 __all__ = [
     "charts",
@@ -13,6 +13,7 @@ __all__ = [
     "model_charts",
     "plain",
     "rows_used",
+    "sampling",
     "say",
     "show_figure",
     "show_grid",

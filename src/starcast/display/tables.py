@@ -8,7 +8,7 @@ import pandas as pd
 
 from starcast.display.charts import curves
 from starcast.display.output import captioned, emit, one_line, say, show_figure
-from starcast.display.words import plain
+from starcast.display.words import plain, sampling
 from starcast.evaluation.scoreboard import Scoreboard
 from starcast.evaluation.tuning import NeighbourSweep
 from starcast.models import Neighbours
@@ -51,7 +51,7 @@ def show_grid(grid: pd.DataFrame, name: str, caption: str, spec: str = "g") -> N
 
 def show_scores(board: Scoreboard, name: str, caption: str) -> None:
     """Each model's errors. Scores on the validation and test parts also go to `results.csv`."""
-    scores = board.table
+    scores, caption = board.table, f"{caption} {sampling(board)}"
     table = pd.DataFrame({"RMSE": scores.rmse})
     table["95% interval"] = [f"{row.low:.4f} to {row.high:.4f}" for row in scores.itertuples()]
     if board.temporal:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sized
 
-from starcast.evaluation.scoreboard import Gain
+from starcast.evaluation.scoreboard import Gain, Scoreboard
 
 
 def plain(text: object) -> str:
@@ -49,3 +49,11 @@ def rows_used(used: Sized, whole: Sized, part: str) -> str:
     if len(used) == len(whole):
         return f"all {len(whole):,} {part}"
     return f"a sample of users with {len(used):,} of the {len(whole):,} {part}"
+
+
+def sampling(board: Scoreboard) -> str:
+    """A sentence for a caption if only some of the held-out users were scored, or nothing."""
+    if len(board.held) >= board.out_of:
+        return ""
+    scored = rows_used(board.held, range(board.out_of), f"{board.part} ratings")
+    return f"The models are scored on {scored}."

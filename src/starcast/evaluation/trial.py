@@ -50,6 +50,7 @@ class Trial:
     folded: bool = False
     stored: bool = False
     part: str = ""  # What the held-out rows are called in `results.csv`, if they belong there.
+    out_of: int = 0  # How many rows that part has, of which `held` may be a sample.
     _runs: dict[str, Run] = field(default_factory=dict, repr=False)
     _inner: dict[tuple, "Trial"] = field(default_factory=dict, repr=False)
 
