@@ -46,7 +46,7 @@ SUITES = {
         "netflix-kaggle models baseline xgb13-all bayes best",
         "ml-1m models bayes best xgb13-all",
     ],
-    "myfm-1m": ["ml-1m models bayes rank=31 sweeps=60", "ml-1m myfm 32 16"],
+    "myfm-1m": ["ml-1m models bayes rank=31 sweeps=60", "ml-1m myfm 32 512"],
     "bayes-10m": ["ml-10m models bayes best xgb13-all svdpp"],
     "lists": [f"{d} {job}" for d in ("ml-latest-small", "ml-1m") for job in ("lists", "implicit")],
     "neighbours-100m": ["synthetic-100m neighbours"],
