@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 
 from starcast import load, make
+from starcast.data.ratings import Pairs
 from starcast.evaluation.metrics import rmse
 from starcast.models.bayes.algebra import ProductSum, draw_precision
+from starcast.models.bayes.moments import DAY, MomentSampler
 from starcast.models.bayes.sampler import Side
 from tests.planted import halves, planted
 
@@ -34,6 +36,21 @@ def test_wishart_draws_have_the_right_mean():
     random, scatter = np.random.default_rng(0), np.array([[2.0, 0.6], [0.6, 1.0]])
     draws = [draw_precision(scatter, 7, random) for _ in range(4000)]
     assert np.mean(draws, 0) == pytest.approx(7 * np.linalg.inv(scatter), rel=0.04)
+
+
+@pytest.mark.parametrize("step", [DAY, 60])
+def test_ratings_share_a_time_term_when_they_share_its_period(step):
+    """On enough rows to be numbered in more than one piece."""
+    user, item, time = np.random.default_rng(0).integers(0, [[20], [20], [4000]], (3, 300_000))
+    pairs = Pairs.of(user, item, (time - 100) * step)
+    sampler = MomentSampler(pairs)
+    families = sampler.moments.families
+    assert min(family.period for family in families if family.period) == step
+    for family, codes in zip(families, sampler.codes, strict=True):
+        if family.period:
+            owner = 0 if family.owner == "all" else getattr(pairs, family.owner)
+            periods = pd.DataFrame({"owner": owner, "period": pairs.time // family.period})
+            assert np.array_equal(codes, periods.groupby(["owner", "period"]).ngroup())
 
 
 def test_products_are_summed_through_rotations():

@@ -108,6 +108,10 @@ def test_titles_appear_as_typed(report):
     assert "Study.from_parameters" not in paper
 
 
+def test_the_cost_is_told_before_the_first_chapter(report):
+    assert re.search(r"roughly \d+ minutes .* \d+ GB", report[1].partition("[1/")[0])
+
+
 def test_the_files(report):
     folder = report[0]
     results = pd.read_csv(folder / "results.csv")
