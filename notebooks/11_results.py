@@ -232,7 +232,7 @@ say(
 show_figure(
     model_charts.errors(scores.sort_values("rmse", kind="stable")),
     "overview",
-    """Test error of every model; lower is better. `bayes` is a Bayesian factor model, and `best`
+    f"""Test error of every model; lower is better. `bayes` is a Bayesian factor model, and `best`
     blends it with others. The intervals share most of their noise, so models can differ clearly
     where they overlap. {sampling(board)}""",
     front=True,

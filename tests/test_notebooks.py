@@ -30,6 +30,8 @@ def test_pairs_are_in_sync_and_executed(chapter):
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
     assert code[0].metadata.tags == ["parameters"]
     assert code[-1].outputs
+    prose = [out.get("data", {}).get("text/markdown", "") for cell in code for out in cell.outputs]
+    assert not re.findall(r"\{\w+[.(\[].*?\}", " ".join(prose)), "A string lacks its f."
 
 
 def test_only_the_results_chapter_scores_the_test_part():
@@ -71,5 +73,5 @@ def test_plain_papermill(tmp_path):
     source, result = ROOT / "notebooks" / "02_baselines.ipynb", tmp_path / "out.ipynb"
     (tmp_path / "r.csv").write_text("".join(f"{n % 9},{n},{n % 2}\n" for n in range(100)))
     assert python("papermill", source, result, "-p", "data", tmp_path / "r.csv").returncode == 0
-    assert "all 9 validation ratings" in result.read_text()
+    assert '"rows": 9,' in result.read_text()
     assert "Did you mean 'seed'" in python("papermill", source, result, "-p", "sed", "1").stderr
