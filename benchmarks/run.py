@@ -46,6 +46,11 @@ SUITES = {
         "netflix-kaggle models baseline xgb13-all bayes best",
         "ml-1m models bayes best xgb13-all",
     ],
+    "others-small": [
+        *(f"{data} capstone" for data in ("ml-100k", "netflix-kaggle", "ml-1m")),
+        "ml-100k models baseline knn-user knn-item svd svdpp xgb13-all",
+        "netflix-kaggle models knn-user knn-item svd svdpp",
+    ],
     "myfm-1m": ["ml-1m models bayes rank=31 sweeps=60", "ml-1m myfm 32 512"],
     "bayes-10m": ["ml-10m models bayes best xgb13-all svdpp"],
     "lists": [f"{d} {job}" for d in ("ml-latest-small", "ml-1m") for job in ("lists", "implicit")],
