@@ -159,7 +159,7 @@ def test_every_way_finds_the_same_neighbours_to_the_bit(seed, measure, k, whole)
             held = similar[r, others] * present[others, c], dense[others, c]
             expected[among_raters, query, :, : len(others)] = held
 
-    for way in ["scatter", "panel", "all pairs"][: 3 if measure == ("cosine", 0) else 2]:
+    for way in ["scatter", "panel", "all pairs"]:
         with forced(way) as engine.panel_steps:
             nearest, weights = top_k(engine, everyone[::-1], k)
             assert np.array_equal(nearest[::-1], order[:, :k])

@@ -1,68 +1,93 @@
-"""Every row's nearest rows by plain cosine, with each pair computed once and offered to both.
+"""The nearest rows for many queries at once, with each pair of rows computed once for both.
 
 The longer row of a pair sits in a panel, so the pair costs only the entries of the shorter. Rows
 are cut into bands by length, and pairs of bands with none in common are worked side by side.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from starcast.compiled import kernel
-from starcast.models.kernels.keys import keep_largest, key_of, similarity_of
-from starcast.models.kernels.panels import LANES, add_up, fill, lines
-from starcast.models.kernels.similarity import Similarity, cosine
-from starcast.models.kernels.sparse import Rows
+from starcast.models.kernels.keys import key_of, replace_least, similarity_of
+from starcast.models.kernels.panels import LANES, fill, lines
+from starcast.models.kernels.similarity import STRETCH, Formula, Similarity, against_panel
+from starcast.models.kernels.sparse import Rows, grouped
 from starcast.parallel import in_threads, progress, spans
 
-BAND_ROWS = 4096
+BAND_ROWS = 2048
 LEAST_BANDS = 8
 
 
-class Shortlists(NamedTuple):
-    """Candidates for each of `ids`. A full list is cut back to k, whose least sets its bar."""
+class Queries(NamedTuple):
+    """Those of the row in place p lie from `starts[p]` up to `starts[p + 1]`.
 
-    k: int
-    ids: np.ndarray
-    scales: np.ndarray
-    keys: np.ndarray
-    lengths: np.ndarray
+    Each has a list of candidates, a heap of the nearest so far, and a bar for the next to pass.
+    """
+
+    starts: np.ndarray
+    lists: np.ndarray
+    heaps: np.ndarray
     bars: np.ndarray
+
+
+class Candidates(NamedTuple):
+    """The members of list l that are in one band lie from `starts[l]` up to `starts[l + 1]`."""
+
+    starts: np.ndarray
+    places_in_band: np.ndarray
+    places_in_list: np.ndarray
 
 
 def all_pairs_steps(engine: Similarity) -> float:
     """What `all_pairs` would cost, in the engine's steps."""
-    if engine.formula.sums > 1:
-        return np.inf
     lengths = np.sort(np.diff(engine.rows.starts))[::-1]
     shorter_entries = lengths @ np.arange(len(lengths), dtype=float)
     return engine.entry_steps * (1 + shorter_entries) / LANES + len(lengths) ** 2 / 2
 
 
-def all_pairs(engine: Similarity, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Lines with the keys of the k nearest rows, in no order, and which line is each row's."""
-    rows, height = engine.rows, engine.rows.height
-    longest_first = np.argsort(-np.diff(rows.starts), kind="stable").astype(np.uint32)
-    lists = Shortlists(
-        k=k,
-        ids=longest_first,
-        scales=engine.formula.scales[longest_first],
-        keys=np.empty((height, 2 * k), np.int64),
-        lengths=np.zeros(height, np.uint32),
-        bars=np.full(height, -np.inf, np.float32),
-    )
+def all_pairs(
+    engine: Similarity, row: np.ndarray, listed: np.ndarray, lists: Rows, k: int, floor: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each query, the k rows of `lists[listed]` that are nearest to `row`, if above `floor`.
+
+    Returns lines of keys, in no order, and which line is each query's. A key names its row by the
+    place in that list. A line with too few is filled up with keys at the floor.
+    """
+    height = engine.rows.height
+    longest_first = np.argsort(-np.diff(engine.rows.starts), kind="stable")
+    place_of = np.argsort(longest_first).astype(np.int32)
+    starts, order = grouped(place_of[row], height)
+    heaps = np.full((len(row), k), key_of(floor, 0))
+    bars = np.full(len(row), max(floor + np.finfo("f4").tiny, np.finfo("f4").min), np.float32)
+    queries = Queries(starts, listed[order].astype(np.int32), heaps, bars)
     size = min(BAND_ROWS, -(-height // LEAST_BANDS))
-    bands = [(span.start, span.stop) for span in spans(height, size)]
+    bands = spans(height, size)
+    candidates = _by_band(lists, place_of, size, len(bands))
 
     def meet(pair: tuple[int, int]) -> None:
-        longer, shorter = (bands[at] for at in pair)
-        _meet(lists, longer, shorter, rows, engine.columns.height)
+        longer, shorter = pair
+        # A little padding keeps the lines of a tile from competing for one place in the cache.
+        forth = np.empty((size, size + STRETCH), np.float32)
+        back = forth if longer == shorter else np.empty_like(forth)
+        members = longest_first[bands[longer]], longest_first[bands[shorter]]
+        _compare(*members, engine.rows, engine.columns.height, engine.formula, forth, back)
+        _offer(queries, bands[longer].start, forth[: len(members[0])], candidates[shorter])
+        if longer != shorter:
+            _offer(queries, bands[shorter].start, back[: len(members[1])], candidates[longer])
 
     for pairs in progress(_rounds(len(bands)), "Neighbours"):
         in_threads(meet, pairs)
-    in_threads(lambda band: _cut_all(lists, band), bands)
-    return lists.keys[:, :k], np.argsort(longest_first)
+    return heaps, np.argsort(order)
+
+
+def _by_band(lists: Rows, place_of: np.ndarray, size: int, bands: int) -> list[Candidates]:
+    band, in_band = np.divmod(place_of[lists.columns], size)
+    listed = lists.row_of_entries()
+    starts, order = grouped(band * lists.height + listed, bands * lists.height)
+    in_list = order - lists.starts.astype(np.int32)[listed[order]]
+    in_band = in_band.astype(np.uint16)[order]
+    return [Candidates(starts[band * lists.height :], in_band, in_list) for band in range(bands)]
 
 
 def _rounds(bands: int) -> list[list[tuple[int, int]]]:
@@ -75,12 +100,6 @@ def _rounds(bands: int) -> list[list[tuple[int, int]]]:
         for turn in (0, 1):
             rounds.append([(a, a + gap) for a in range(bands - gap) if a // gap % 2 == turn])
     return rounds
-
-
-@kernel
-def _cut_all(lists: Shortlists, band: tuple[int, int]) -> None:
-    for place in range(band[0], band[1]):
-        keep_largest(lists.keys[place, : lists.lengths[place]], lists.k)
 
 
 @kernel
@@ -98,45 +117,50 @@ def _packed(rows: Rows, members: np.ndarray) -> Rows:
 
 
 @kernel
-def _lowest_bit(bits: np.uint64) -> Any:
-    return np.int64(trailing_zeros(bits))  # type: ignore[call-arg]
+def _compare(
+    longer: np.ndarray,
+    shorter: np.ndarray,
+    rows: Rows,
+    width: int,
+    formula: Formula,
+    forth: np.ndarray,
+    back: np.ndarray,
+) -> None:
+    """Fill `forth` with the similarities of one band to another, and `back` with its transpose."""
+    count, pearson, shrinkage, scales = formula
+    others, formula = _packed(rows, shorter), Formula(count, pearson, shrinkage, scales[shorter])
+    panel, sums, found, own_scales = lines(width), lines(4), lines(STRETCH), lines(1)[0]
+    is_one_band = longer[0] == shorter[0]
+    for first in range(0, len(longer), LANES):
+        members = longer[first : first + LANES]
+        own_scales[: len(members)] = scales[members]
+        fill(panel, rows, members, False)
+        for other in range(first if is_one_band else 0, len(shorter), STRETCH):
+            stretch = min(STRETCH, len(shorter) - other)
+            against_panel(found, panel, own_scales, others, other, stretch, formula, sums)
+            for at in range(stretch):
+                for lane in range(len(members)):
+                    back[np.uint64(other + at), np.uint64(first + lane)] = found[at, lane]
+            for lane in range(len(members)):
+                for at in range(stretch):
+                    forth[np.uint64(first + lane), np.uint64(other + at)] = found[at, lane]
+        fill(panel, rows, members, True)
+    if is_one_band:
+        for place in range(len(longer)):
+            forth[place, place] = -np.inf
 
 
 @kernel
-def _meet(lists: Shortlists, longer: tuple, shorter: tuple, rows: Rows, width: int) -> None:
-    """Offer each row of one band to each of another, and the other way round."""
-    k, ids, scales, keys, lengths, bars = lists
-    panel, sums, others = lines(width), lines(1), _packed(rows, ids[shorter[0] : shorter[1]])
-    own_scales, own_bars = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)
-    one = np.uint64(1)
-
-    def offer(to: int, other: int, xy: float) -> None:
-        keys[to, lengths[to]] = key_of(cosine(xy, scales[to], scales[other]), ids[other])
-        lengths[to] += 1
-        if lengths[to] == keys.shape[1]:
-            keep_largest(keys[to], k)
-            lengths[to], bars[to] = k, similarity_of(keys[to, k - 1])
-
-    for first in range(longer[0], longer[1], LANES):
-        last = min(first + LANES, longer[1])
-        for lane in range(last - first):
-            own_scales[lane], own_bars[lane] = scales[first + lane], bars[first + lane]
-        fill(panel, rows, ids[first:last], False)
-        for other in range(max(first + 1, shorter[0]), shorter[1]):
-            add_up(1, sums, panel, others, other - shorter[0])
-            scale, bar = scales[other], bars[other]
-            forth = back = np.uint64(0)  # A bit for each lane whose similarity passes a bar.
-            for lane in range(LANES):
-                xy, bit = sums[0, lane], one << np.uint64(lane)
-                forth |= bit * np.uint64(cosine(xy, own_scales[lane], scale) >= own_bars[lane])
-                back |= bit * np.uint64(cosine(xy, scale, own_scales[lane]) >= bar)
-            in_use = ~np.uint64(0) >> np.uint64(LANES - (min(last, other) - first))
-            forth, back = forth & in_use, back & in_use
-            while forth:
-                lane, forth = _lowest_bit(forth), forth & (forth - one)
-                offer(first + lane, other, sums[0, lane])
-                own_bars[lane] = bars[first + lane]
-            while back:
-                lane, back = _lowest_bit(back), back & (back - one)
-                offer(other, first + lane, sums[0, lane])
-        fill(panel, rows, ids[first:last], True)
+def _offer(queries: Queries, first: int, tile: np.ndarray, candidates: Candidates) -> None:
+    """Offer one band's rows to the queries of another, which starts at place `first`."""
+    starts, in_band, in_list = candidates
+    heaps = queries.heaps
+    for line in range(len(tile)):
+        for query in range(queries.starts[first + line], queries.starts[first + line + 1]):
+            listed, bar = queries.lists[query], queries.bars[query]
+            for at in range(np.uint64(starts[listed]), np.uint64(starts[listed + 1])):
+                similarity = tile[line, in_band[at]]
+                if similarity >= bar:
+                    least = replace_least(heaps, query, key_of(similarity, in_list[at]))
+                    bar = max(bar, similarity_of(least))
+            queries.bars[query] = bar

@@ -51,6 +51,22 @@ def keep_largest(keys: np.ndarray, k: int) -> None:
 
 
 @kernel
+def replace_least(heaps: np.ndarray, line: int, key: int) -> int:
+    """Put a key into one of the heaps, if it beats the least there. Return the new least."""
+    if key > heaps[line, 0]:
+        one, last = np.uint64(1), np.uint64(heaps.shape[1] - 1)
+        at, child = np.uint64(0), one
+        while child <= last:
+            child += np.uint64(heaps[line, min(child + one, last)] < heaps[line, child])
+            if key < heaps[line, child]:
+                break
+            heaps[line, at] = heaps[line, child]
+            at, child = child, child + child + one
+        heaps[line, at] = key
+    return heaps[line, 0]
+
+
+@kernel
 def unpacked(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows and the similarities in a matrix of keys."""
     rows, similarities = np.empty(keys.shape, np.int32), np.empty(keys.shape, np.float32)

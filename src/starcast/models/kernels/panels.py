@@ -16,7 +16,6 @@ from starcast.compiled import kernel
 from starcast.models.kernels.sparse import Rows
 
 LANES = 64
-LINE, BITS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 AS_WRITTEN = ["arcp"]  # Any flag stops Numba adding its own. This one concerns only division.
 MINUS_ZERO = np.int32(-(2**31))
 _intrinsic: Any = intrinsic(prefer_literal=True)  # Callers leave out the first argument.
@@ -57,25 +56,34 @@ def add_up(_: Any, count: Any, sums: Any, panel: Any, rows: Any, other: Any) -> 
         def data(kind: Any, array: Any) -> Any:
             return context.make_array(kind)(context, code, array).data
 
-        def read(array: Any, at: Any) -> Any:
-            return code.load(code.gep(array, [at]), align=4)
+        def read(array: Any, *at: Any) -> Any:
+            return code.load(code.gep(array, at), align=4)
 
-        results = code.bitcast(data(sums, given[1]), LINE.as_pointer())
-        cells = code.bitcast(data(panel, given[2]), LINE.as_pointer())
+        # The sums may take half of the registers, so the lanes are done a share at a time.
+        is_wide = "+avx512f" in context.codegen().magic_tuple()[2]
+        shares = 1 if is_wide else count.literal_value
+        numbers = ir.VectorType(ir.FloatType(), LANES // shares)
+        bits = ir.VectorType(ir.IntType(32), LANES // shares)
+        results = code.bitcast(data(sums, given[1]), numbers.as_pointer())
+        cells = code.bitcast(data(panel, given[2]), ir.ArrayType(numbers, shares).as_pointer())
         starts, columns, values = map(data, rows, cgutils.unpack_tuple(code, given[3]))
         first, last = (read(starts, code.add(given[4], given[4].type(step))) for step in (0, 1))
-        totals = [cgutils.alloca_once_value(code, LINE(None)) for _ in range(count.literal_value)]
-        with cgutils.for_range(code, last, first) as entry:
-            x = read(cells, read(columns, entry.index))
-            y = code.insert_element(LINE(None), read(values, entry.index), BITS.element(0))
-            y = code.shuffle_vector(y, y, BITS(None))
-            has_x = code.icmp_unsigned("!=", code.bitcast(x, BITS), BITS(None))
-            one, shared_y = (code.select(has_x, line, LINE(None)) for line in (LINE(1.0), y))
-            factors = [(x, y), (one, LINE(1.0)), (x, x), (shared_y, y)]
-            for total, pair in zip(totals, factors, strict=False):
-                product = code.fmul(*pair, flags=AS_WRITTEN)
-                code.store(code.fadd(code.load(total), product, flags=AS_WRITTEN), total)
-        for line, total in enumerate(totals):
-            code.store(code.load(total), code.gep(results, [BITS.element(line)]), align=4)
+        for share in range(shares):
+            totals = [cgutils.alloca_once(code, numbers) for _ in range(count.literal_value)]
+            for total in totals:
+                code.store(numbers(None), total)
+            with cgutils.for_range(code, last, first) as entry:
+                column = code.zext(read(columns, entry.index), ir.IntType(64))
+                x = read(cells, column, bits.element(share))
+                y = code.insert_element(numbers(None), read(values, entry.index), bits.element(0))
+                y = code.shuffle_vector(y, y, bits(None))
+                has_x = code.icmp_unsigned("!=", code.bitcast(x, bits), bits(None))
+                xy, xx, yy = (code.fmul(*two, flags=AS_WRITTEN) for two in ((x, y), (x, x), (y, y)))
+                n, yy = (code.select(has_x, each, numbers(None)) for each in (numbers(1.0), yy))
+                for total, term in zip(totals, (xy, n, xx, yy), strict=False):
+                    code.store(code.fadd(code.load(total), term, flags=AS_WRITTEN), total)
+            for line, total in enumerate(totals):
+                place = code.gep(results, [bits.element(line * shares + share)])
+                code.store(code.load(total), place, align=4)
 
     return types.void(count, sums, panel, rows, types.intp), write

@@ -22,6 +22,7 @@ Summary = Callable[[np.ndarray, np.ndarray], np.ndarray]
 TASKS = 128
 QUERY_CELLS = 2**20  # Neighbours that are summarised at a time.
 KEPT_CELLS = 2**24  # Neighbours that are kept at a time.
+HEAP_CELLS = 2**27  # And by a search among raters that takes all pairs: a gigabyte.
 STRIDE = 64
 
 
@@ -60,18 +61,21 @@ def _tasks(engine: Similarity, rows: np.ndarray) -> list[np.ndarray]:
     return [order[span] for span in spans(len(rows), LANES * (1 + len(rows) // (LANES * TASKS)))]
 
 
+def _suits_all_pairs(engine: Similarity, rows: np.ndarray) -> bool:
+    """Whether that costs less than a row at a time. Its shared heaps need one machine."""
+    row_by_row = np.minimum(engine.steps[rows], engine.panel_steps / LANES).sum()
+    return not cluster.in_use() and all_pairs_steps(engine) < row_by_row
+
+
 def _nearest(engine: Similarity, rows: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Lines of keys, each with its nearest last, and which line belongs to each of `rows`."""
     height = engine.rows.height
     k = min(k, height - 1)
     if not k or not len(rows):
         return np.empty((len(rows), k), np.int64), np.arange(len(rows))
-    # All pairs share one set of shortlists, so they need one machine, and room for every row's.
-    possible = not cluster.in_use() and height * k <= KEPT_CELLS
-    row_by_row = np.minimum(engine.steps[rows], engine.panel_steps / LANES).sum()
-    if possible and all_pairs_steps(engine) < row_by_row:
-        keys, line_of = all_pairs(engine, k)
-        lines = line_of[rows]
+    if _suits_all_pairs(engine, rows):
+        everyone = Rows(np.array([0, height]), np.arange(height, dtype=np.uint32), np.zeros(0))
+        keys, lines = all_pairs(engine, rows, np.zeros_like(rows), everyone, k, -np.inf)
     else:
         tasks = _tasks(engine, rows)
         work = [rows[places] for places in tasks]
@@ -155,6 +159,31 @@ def _look_up(
 
 
 def _among_raters(
+    engine: Similarity, row: np.ndarray, column: np.ndarray, k: int, summary: Summary
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    fits = 0 < len(row) * k <= HEAP_CELLS
+    at_once = fits and _suits_all_pairs(engine, np.flatnonzero(np.bincount(row)))
+    return (_raters_at_once if at_once else _raters_by_row)(engine, row, column, k, summary)
+
+
+def _raters_at_once(
+    engine: Similarity, row: np.ndarray, column: np.ndarray, k: int, summary: Summary
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    raters = engine.columns
+    keys, lines = all_pairs(engine, row, column, raters, k, 0.0)
+
+    def answer(queries: np.ndarray) -> tuple:
+        places, weights = unpacked(np.sort(keys[lines[queries]])[:, ::-1])
+        values = raters.values.take(raters.starts[column[queries], None] + places, mode="clip")
+        return queries, summary(weights, np.where(weights > 0, values, 0))
+
+    by_column = grouped(column, raters.height)[1]
+    yield from in_threads(
+        answer, [by_column[at] for at in spans(len(row), max(1, QUERY_CELLS // k))]
+    )
+
+
+def _raters_by_row(
     engine: Similarity, row: np.ndarray, column: np.ndarray, k: int, summary: Summary
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Answer each row's queries while its similarities are at hand."""

@@ -113,18 +113,20 @@ def _steps_and_scales(rows: Rows, column_counts: np.ndarray) -> tuple[np.ndarray
 
 
 @in_order
-def cosine(xy: float, x_scale: float, y_scale: float) -> float:
-    return xy * x_scale * y_scale
+def _cosine(xy: float, x_scale: float, y_scale: float) -> float:
+    return xy * (x_scale * y_scale)  # So that it rounds alike for both rows.
 
 
 @in_order
-def _shrunk(sums: tuple, x_scale: float, y_scale: float, pearson: bool, shrinkage: float) -> Any:
-    xy, n, xx, yy = sums
-    if not pearson:
-        return cosine(xy, x_scale, y_scale) * n / (n + shrinkage)
-    n, norms = n - np.float32(1), np.sqrt(xx * yy)
-    value = xy * n / (norms * (n + shrinkage))
-    return value if (n > 0) & (norms > 0) else np.float32(0)
+def _shrunk(similarity: float, n: float, shrinkage: float) -> float:
+    return similarity * n / (n + shrinkage)
+
+
+@in_order
+def _pearson(xy: float, n: float, xx: float, yy: float, shrinkage: float) -> Any:
+    free, norms = n - np.float32(1), np.sqrt(xx * yy)
+    value = xy * free / (norms * (free + shrinkage))
+    return value if (free > 0) & (norms > 0) else np.float32(0)
 
 
 @kernel
@@ -155,11 +157,14 @@ def _by_scatter(
         for at in range(first, last):
             j = np.uint32(at - first) if full[place] else block.columns[at]
             if count == 1:
-                block.values[at] = cosine(sums[j, 0], scales[row], scales[j])
+                block.values[at] = _cosine(sums[j, 0], scales[row], scales[j])
                 sums[j, 0] = 0
             else:
-                own = sums[j, 0], sums[j, 1], sums[j, 2], sums[j, 3]
-                block.values[at] = _shrunk(own, scales[row], scales[j], pearson, shrinkage)
+                xy, n, xx, yy = sums[j, 0], sums[j, 1], sums[j, 2], sums[j, 3]
+                if pearson:
+                    block.values[at] = _pearson(xy, n, xx, yy, shrinkage)
+                else:
+                    block.values[at] = _shrunk(_cosine(xy, scales[row], scales[j]), n, shrinkage)
                 sums[j, 0] = sums[j, 1] = sums[j, 2] = sums[j, 3] = 0
             met[j] = False
         sums[row], met[row] = 0, False
@@ -186,27 +191,48 @@ def _scatter(sums: np.ndarray, x: float, others: np.ndarray, ys: np.ndarray) -> 
 def _by_panel(
     block: Rows, members: np.ndarray, rows: Rows, formula: Formula, panel: np.ndarray
 ) -> None:
-    count, pearson, shrinkage, scales = formula
-    height, own_scales = len(scales), scales[members]
-    sums, finished = lines(count), lines(STRETCH)
+    height, own_scales = len(formula.scales), lines(1)[0]
+    own_scales[: len(members)] = formula.scales[members]
+    sums, found = lines(4), lines(STRETCH)
     result = block.values[: len(members) * height].reshape(len(members), height)
     fill(panel, rows, members, False)
     for first in range(0, height, STRETCH):
         stretch = min(STRETCH, height - first)
-        for at in range(stretch):
-            scale = scales[first + at]
-            if count == 1:
-                add_up(1, sums, panel, rows, first + at)
-                for lane in range(len(members)):
-                    finished[at, lane] = cosine(sums[0, lane], own_scales[lane], scale)
-            else:
-                add_up(4, sums, panel, rows, first + at)
-                for lane in range(len(members)):
-                    own = sums[0, lane], sums[1, lane], sums[2, lane], sums[3, lane]
-                    finished[at, lane] = _shrunk(own, own_scales[lane], scale, pearson, shrinkage)
+        against_panel(found, panel, own_scales, rows, first, stretch, formula, sums)
         for lane in range(len(members)):
             for at in range(stretch):
-                result[lane, np.uint64(first + at)] = finished[at, lane]
+                result[lane, np.uint64(first + at)] = found[at, lane]
     fill(panel, rows, members, True)
     for lane, row in enumerate(members):
         result[lane, row] = -np.inf
+
+
+@kernel
+def against_panel(
+    found: np.ndarray,
+    panel: np.ndarray,
+    own_scales: np.ndarray,
+    rows: Rows,
+    first: int,
+    stretch: int,
+    formula: Formula,
+    sums: np.ndarray,
+) -> None:
+    """Set a line of `found` for each of a stretch of rows: its similarity to every lane."""
+    count, is_pearson, shrinkage, scales = formula
+    for at in range(stretch):
+        scale = scales[first + at]
+        if count == 1:
+            add_up(1, sums, panel, rows, first + at)
+            for lane in range(found.shape[1]):
+                found[at, lane] = _cosine(sums[0, lane], own_scales[lane], scale)
+        elif is_pearson:
+            add_up(4, sums, panel, rows, first + at)
+            for lane in range(found.shape[1]):
+                squares = sums[2, lane], sums[3, lane]
+                found[at, lane] = _pearson(sums[0, lane], sums[1, lane], *squares, shrinkage)
+        else:
+            add_up(2, sums, panel, rows, first + at)
+            for lane in range(found.shape[1]):
+                plain = _cosine(sums[0, lane], own_scales[lane], scale)
+                found[at, lane] = _shrunk(plain, sums[1, lane], shrinkage)
