@@ -495,7 +495,9 @@ show_figure(ax, "chains", caption)
 # size of the data. It has no tuned form here, because it learns its penalties as it goes. It is
 # fitted on the whole training part, as are the other inputs of `best`, whose two stages are scored
 # with `cross_fit` as in the previous chapter. Like every model before them, both are asked about a
-# user and an item, and are not told when the rating was given.
+# user and an item, and are not told when the rating was given. If the training part has more than
+# three million ratings, this fit makes only half of the usual sweeps, to save time. That costs a
+# little accuracy, which the final fit in [the chapter on the test](11_results.ipynb) wins back.
 
 # %% tags=["shown", "sampled"]
 stacks = {name: cross_fit(study.trial, study.model(name)) for name in [*PAPER_STACKS, "best"]}

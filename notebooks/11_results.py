@@ -148,7 +148,9 @@ show_figure(model_charts.gains(gains.set_index("rival"), list(study.external)), 
 # have now learnt from more ratings, which tends to lower the error. Second, they are scored on
 # different ratings, which may by chance be easier or harder. (Under a split by time they are also
 # later ratings, which brings in different users.) The second reason moves all the models together,
-# so compare the gaps within a column, and do not read much into the change along a row.
+# so compare the gaps within a column, and do not read much into the change along a row. With
+# millions of ratings there is a third reason, for `bayes` alone: its earlier fit made only half as
+# many sweeps.
 
 # %% tags=["sampled"]
 parts = {"Validation RMSE": validation.table.rmse[leaders], "Test RMSE": scores.rmse[leaders]}

@@ -11,8 +11,9 @@ from starcast import Model, StarcastError, Study, load, make
 from starcast.evaluation import Trial
 from starcast.evaluation.metrics import rmse
 from starcast.evaluation.stacking import cross_fit
-from starcast.models import SVD, Best, Biases, Boosted, Ensemble, with_unknown
+from starcast.models import SVD, Bayes, Best, Biases, Boosted, Ensemble, boosting, with_unknown
 from starcast.models.base import Learner
+from starcast.models.bayes import model as bayes
 from starcast.models.boosting import correction_weight
 from starcast.models.features import Familiarity
 from starcast.models.kernels.trees import Trees
@@ -187,6 +188,39 @@ def test_a_stack_shares_its_inputs_fits_and_counts_their_time(monkeypatch, tmp_p
     assert np.array_equal(
         whole.runs["stack"].predictions, stack.fit(split.development).predict(split.test)
     )
+
+
+@pytest.mark.slow
+def test_large_data_gets_one_short_fit_for_validation_and_one_whole(monkeypatch, tmp_path):
+    monkeypatch.setenv("STARCAST_CACHE", str(tmp_path))
+    monkeypatch.setattr(bayes, "HALVED_ABOVE", 100)
+    monkeypatch.setitem(bayes.PLANS, "standard", [(np.inf, 3, 12)])
+    fits, learn = [], Bayes.learn
+    monkeypatch.setattr(Bayes, "learn", lambda m, r: fits.append(m.plan(r)[1]) or learn(m, r))
+    study = Study(TRAIN)
+    stack = Best(inputs={"bayes": study.model("bayes")})
+    study.validate("bayes")
+    board = study.final("bayes", stack=stack)
+    assert fits == [6, 12]
+    alone = stack.fit(study.split.development).predict(study.split.test)
+    assert np.array_equal(board.runs["stack"].predictions, alone)
+    study.validate("bayes:sweeps=10")
+    assert fits == [6, 12, 6, 12, 10]
+
+
+@pytest.mark.slow
+def test_a_large_hold_out_takes_the_deepest_trees(monkeypatch):
+    monkeypatch.setattr(boosting, "DEEP_ABOVE", 100)
+    depths, train = [], xgboost.train
+
+    def noting_depth(parameters, *rest, **more):
+        depths.append(parameters["max_depth"])
+        return train(parameters, *rest, **more)
+
+    monkeypatch.setattr(xgboost, "train", noting_depth)
+    for rows in (100, 1000):
+        make("xgb13", depths=(2, 4, 3), hold_out_rows=rows).fit(TRAIN)
+    assert depths == [2, 4, 3, 4]
 
 
 @pytest.mark.slow

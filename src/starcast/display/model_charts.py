@@ -77,7 +77,8 @@ def accuracy_and_time(scores: pd.DataFrame) -> Figure:
     on_frontier = seconds <= seconds.cummin()
     # Broad and pale, so that it is not taken for a label's leader.
     pale = {"color": GREY, "linewidth": 3, "alpha": 0.25}
-    ax.step(seconds[on_frontier], ours.rmse[on_frontier], where="pre", label="Frontier", **pale)
+    corners = seconds[on_frontier], ours.rmse[on_frontier]
+    [frontier] = ax.step(*corners, where="pre", label="Frontier", **pale)
     for (name, error), dashes in zip(scores.rmse[scores.external].items(), cycle(DASHES)):
         ax.axhline(error, color=PINK, linestyle=dashes, label=f" {name} (made elsewhere)")
     ax.legend(loc="upper right")
@@ -89,7 +90,8 @@ def accuracy_and_time(scores: pd.DataFrame) -> Figure:
     _family_legend(figure, ours.index)
     is_named = ~ours.index.map(family).duplicated() | ours.index.isin(LANDMARKS)
     points = np.column_stack([seconds, ours.rmse])
-    _label(ax, points[is_named], list(ours.index[is_named]), crowded=False, others=points)
+    drawn = np.vstack([points, np.asarray(frontier.get_path().interpolated(20).vertices)])
+    _label(ax, points[is_named], list(ours.index[is_named]), crowded=False, others=drawn)
     return figure
 
 

@@ -11,7 +11,7 @@ from starcast.evaluation.trial import Run, Trial
 from starcast.models.blends import Stack
 from starcast.models.sharing import sharing
 
-FOLDS = 3
+FOLDS, LARGE_FOLDS, LARGE_ABOVE = 3, 2, 700_000  # Half of so many rows is enough to learn from.
 
 
 def last_stage(trial: Trial, stack: Stack) -> Stack:
@@ -27,7 +27,8 @@ def cross_fit(trial: Trial, stack: Stack) -> Run:
 
     def predict() -> pd.DataFrame:
         table, parts = _table(trial, stack), []
-        folds = user_folds(trial.held, FOLDS, stack.seed + 1)
+        count = LARGE_FOLDS if len(trial.held) > LARGE_ABOVE else FOLDS
+        folds = user_folds(trial.held, count, stack.seed + 1)
         for fold in np.unique(folds):
             inside = folds == fold
             learns = ~inside if len(folds) > 1 else inside

@@ -56,7 +56,7 @@ class Trial:
     def fit(self, learner: Learner) -> Any:
         """The learner fitted on `train`, to look inside."""
         with sharing(self.store):
-            return fitted(learner, self.train)
+            return fitted(self._form(learner), self.train)
 
     def run(self, model: Model) -> Run:
         started = self.store.clock()
@@ -72,5 +72,9 @@ class Trial:
     def run_all(self, models: Mapping[str, Model]) -> dict[str, Run]:
         """The same for several models, side by side if there is a cluster."""
         with sharing(self.store):
-            prefetch(models.values(), self.train, self.pairs)
+            prefetch(map(self._form, models.values()), self.train, self.pairs)
         return {name: self.run(model) for name, model in models.items()}
+
+    def _form(self, learner: Learner) -> Learner:
+        """A stack fits the same form on the same part, so the two share one fit."""
+        return learner.for_validation(self.train) if self.part == "validation" else learner

@@ -54,6 +54,10 @@ class Learner:
         """The settings that `NAME-tuned` searches."""
         return Space({})
 
+    def for_validation(self, ratings: Ratings) -> Self:
+        """The form to fit on these ratings if a final fit, on more of them, is still to come."""
+        return self
+
     def index_ids(self, ratings: Ratings) -> Ratings:
         """Note who and what is known. Return the ratings encoded as `learn` expects them."""
         if not len(ratings):

@@ -125,9 +125,10 @@ class Stack(Blend):
 
     def _input_tables(self, train: Ratings, *questions: Pairs) -> list[pd.DataFrame]:
         """A table for each way of asking about the same pairs, from one fit of each input."""
-        prefetch(self.inputs.values(), train, questions[0])
-        answers = []
-        for name, each in self.fit_inputs(train):
+        first, answers = copy(self), []
+        first.inputs = {name: each.for_validation(train) for name, each in self.inputs.items()}
+        prefetch(first.inputs.values(), train, questions[0])
+        for name, each in first.fit_inputs(train):
             fit = {name: each}
             if self.inputs.get(name, each).reads_times:
                 answers.append([side_by_side(fit, pairs) for pairs in questions])

@@ -20,6 +20,7 @@ from starcast.parallel import serial_blas, thread_count
 
 PATIENCE = 15
 STOPPING_FOLDS = 5
+DEEP_ABOVE = 300_000  # So many rows support the deepest trees, and trying others takes long.
 NEIGHBOURS = "residual neighbours"
 RIDGE = 20
 CONVINCING = 2.5  # Standard errors.
@@ -43,7 +44,7 @@ class Boosted(Stack):
     A fifth of the hold-out's users stop the boosting and choose the depth. Where there are input
     models to fall back on, the correction is applied only as far as those users bear it out.
 
-    depths (3, 6): the depths of tree to try.
+    depths (3, 6): the depths of tree to try. A hold-out of over 300,000 takes the greatest.
     rate (0.15): the learning rate.
     most_trees (300): the most rounds of boosting.
     """
@@ -89,7 +90,7 @@ class Boosted(Stack):
                 early_stopping_rounds=PATIENCE,
                 verbose_eval=False,
             )
-            for depth in self.depths
+            for depth in (self.depths if len(held) <= DEEP_ABOVE else [max(self.depths)])
         ]
         best = min(boosters, key=lambda booster: booster.best_score)
         self.trees_ = Trees.of(best[: best.best_iteration + 1])

@@ -30,6 +30,8 @@ PLANS = {
     "standard": [(3e5, 31, 220), (3e6, 63, 320), (np.inf, 127, 80)],
     "quick": [(3e6, 15, 60), (np.inf, 31, 30)],
 }
+# With more ratings, a fit that is only for validation has half the sweeps.
+HALVED_ABOVE = 3e6
 # Asked without a time, and with no split in time to go by, the model hedges: it takes this to be
 # the chance that the rating is yet to come, and not a gap in the user's past.
 HEDGE = 0.1
@@ -93,6 +95,11 @@ class Bayes(Model):
         members = np.count_nonzero(ratings.user_counts) + np.count_nonzero(ratings.item_counts)
         rank = max(1, min(rank, int(len(ratings) ** 0.5 / 9), int(4 * len(ratings) // members)))
         return self.rank or rank, self.sweeps or sweeps
+
+    def for_validation(self, ratings: Ratings) -> Self:
+        if self.sweeps or self.effort == "quick" or len(ratings) <= HALVED_ABOVE:
+            return self
+        return replace(self, sweeps=self.plan(ratings)[1] // 2)
 
     def learn(self, ratings: Ratings) -> None:
         with serial_blas():
