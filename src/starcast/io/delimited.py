@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 
@@ -30,11 +30,11 @@ def read_delimited(name: str, content: bytes) -> Table:
     scores = {separator: _score(head, separator) for separator in SEPARATORS}
     separator = next(each for each in SEPARATORS if scores[each] >= 0.8 * max(scores.values()))
     try:
-        return _parse(name, *_standard(content, separator))
+        return _parse(name, lambda: _standard(content, separator))
     except StarcastError:
         if separator == b"\t" and b'"' not in head[0]:  # Many programs never quote between tabs.
             with suppress(StarcastError):
-                return _parse(name, content.replace(separator, UNIT), UNIT)
+                return _parse(name, lambda: (content.replace(separator, UNIT), UNIT))
         raise
 
 
@@ -81,7 +81,9 @@ def _numeric(cells: list[str]) -> list[int]:
     return [at for at, cell in enumerate(cells) if NUMBER.fullmatch(cell.strip(' "\n'))]
 
 
-def _parse(name: str, content: bytes, delimiter: bytes) -> Table:
+def _parse(name: str, standard: Callable[[], tuple[bytes, bytes]]) -> Table:
+    """`standard` makes the content and its delimiter on demand, so that no copy has to be kept."""
+    content, delimiter = standard()
     head = list(islice(_records(content, delimiter), HEAD))
     widths = Counter(len(cells) for _, cells in head if len(cells) > 1)
     width = max(widths, key=lambda width: (widths[width], width), default=1)
@@ -118,7 +120,7 @@ def _parse(name: str, content: bytes, delimiter: bytes) -> Table:
         cells = cells.apply(lambda column: column.str.replace(r"^'('*[=+\-@])", r"\1", regex=True))
 
     def place(row: int) -> str:
-        found = (lines for lines, cells in _records(content, delimiter) if len(cells) == width)
+        found = (lines for lines, cells in _records(*standard()) if len(cells) == width)
         return f"line {next(islice(found, row, None)).start}"
 
     above = (_ragged(name, *record, width) for record in head[:start] if _may_be_data(record[1]))
