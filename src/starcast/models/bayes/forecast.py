@@ -1,4 +1,7 @@
-"""From a Gaussian belief about a latent score to a rating, an interval and a chance of liking."""
+"""From a Gaussian belief about a latent score to a rating, an interval and a chance of liking.
+
+A forecast is an array with those `COLUMNS`, as pandas would cost a short call most of its time.
+"""
 
 from collections.abc import Callable
 
@@ -23,11 +26,11 @@ def continuous(
     scale: tuple[float, float],
     liked_from: float,
     coverage: np.ndarray,
-) -> pd.DataFrame:
+) -> np.ndarray:
     reach = ndtri((1 + coverage) / 2) * deviation
     low, high = (mean - reach).clip(*scale), (mean + reach).clip(*scale)
     like = ndtr((mean - liked_from) / deviation)
-    return pd.DataFrame(dict(zip(COLUMNS, (mean, low, high, like), strict=True)))
+    return np.column_stack([mean, low, high, like])
 
 
 def ordinal(
@@ -38,7 +41,7 @@ def ordinal(
     levels: np.ndarray,
     liked_from: float,
     coverage: np.ndarray,
-) -> pd.DataFrame:
+) -> np.ndarray:
     table = np.empty((len(mean), len(COLUMNS)))
 
     def fill(at: slice) -> None:
@@ -46,7 +49,7 @@ def ordinal(
         _ordinal(*beliefs, thresholds, levels, liked_from, coverage[at], table[at])
 
     in_threads(fill, spans(len(mean), 2**15))
-    return pd.DataFrame(table, columns=COLUMNS, copy=False)
+    return table
 
 
 @kernel

@@ -156,8 +156,8 @@ class Bayes(Model):
 
         def residuals(rows: Ratings, timed: bool = False) -> np.ndarray:
             pairs = rows.pairs() if timed else rows.untimed
-            table = self._forecast(pairs, self._scores(pairs), ahead=0)
-            return (rows.rating - table["prediction"].to_numpy()) / self.deviation_
+            prediction = self._forecast(pairs, self._scores(pairs), ahead=0)[:, 0]
+            return (rows.rating - prediction) / self.deviation_
 
         users, items = (np.column_stack([s.factors, s.bias])[:-1] for s in self.posterior_[:2])
         if self.time_effects_.families:
@@ -199,8 +199,8 @@ class Bayes(Model):
 
             def covered(aim: float) -> np.ndarray:
                 pilot.future_aims_ = np.full(2, aim)
-                table = pilot._forecast(asked, scores, ahead=1)
-                return (table["low"].le(rating) & table["high"].ge(rating)).to_numpy()
+                _, low, high, _ = pilot._forecast(asked, scores, ahead=1).T
+                return (low <= rating) & (rating <= high)
 
             return forecast.calibrated(covered, newer.user[rows])
 
@@ -208,15 +208,15 @@ class Bayes(Model):
 
     def estimate(self, pairs: Pairs) -> pd.DataFrame:
         """Beside the forecast, `untimed` is the prediction for a rating whose time is unknown."""
-        scores = self._scores(pairs)
-        table = untimed = self._forecast(replace(pairs, time=None), scores, self.ahead_)
+        with serial_blas():  # Once, where each step of a short call would do it.
+            scores = self._scores(pairs)
+            table = untimed = self._forecast(replace(pairs, time=None), scores, self.ahead_)
         if pairs.time is not None and self.times:
             table = self._forecast(pairs, scores, self.ahead_)
             if self.last_time_ is not None and (later := pairs.time > self.last_time_).any():
                 future = replace(pairs.take(later), time=None)
-                table[later] = self._forecast(future, self._scores(future, True), 1).to_numpy()
-        # As one array, since pandas' own `clip` and `assign` would triple the time of a short call.
-        values = np.column_stack([table.to_numpy(), untimed.to_numpy()[:, 0].clip(*self.scale_)])
+                table[later] = self._forecast(future, self._scores(future, True), 1)
+        values = np.column_stack([table, untimed[:, 0].clip(*self.scale_)])
         return pd.DataFrame(values, columns=forecast.WITH_UNTIMED.view(), copy=False)
 
     def _scores(self, pairs: Pairs, future: bool = False) -> np.ndarray:
@@ -228,7 +228,7 @@ class Bayes(Model):
             scores[cold] = newcomer_scores(pairs.take(cold), known, self.unrated_, future)
         return scores
 
-    def _forecast(self, pairs: Pairs, scores: np.ndarray, ahead: float) -> pd.DataFrame:
+    def _forecast(self, pairs: Pairs, scores: np.ndarray, ahead: float) -> np.ndarray:
         """`ahead` is the chance that a rating without a time is yet to come."""
         (users, items, thresholds), u, i = self.posterior_, pairs.user, pairs.item
         shift, time_variance = self.time_effects_.effect(pairs)
