@@ -79,7 +79,7 @@ def models():
 def folds():
     errors = OURS[(OURS.data == "ml-10m") & OURS.job.str.fullmatch(r"fold \d+: bayes")].rmse
     figures = {"Mean RMSE": f"{errors.mean():.4f}", "Standard error": f"{errors.sem():.4f}"}
-    return pd.DataFrame([{"Model": "`bayes`", "Folds run": f"{len(errors)} of 10"} | figures])
+    return pd.DataFrame([{"Model": "`bayes`", "Folds": str(len(errors))} | figures])
 
 
 def matching(data, library, job):

@@ -54,7 +54,10 @@ SUITES = {
         f"{data} starcast commands describe fit-quick recommend-all"
         for data in ("sample", "ml-1m", "ml-10m", *SHOPS)
     ],
-    "reports": ["sample starcast commands report", "ml-10m starcast commands report"],
+    "reports": [
+        *(f"{data} starcast commands report" for data in ("sample", "ml-10m")),
+        *(f"{data} starcast commands report-quick" for data in SHOPS),
+    ],
     "surprise": [
         *(f"ml-1m surprise {name}" for name in CLASSICS.split()),
         *(f"ml-10m surprise {name}" for name in ("svd", "knn-item")),
