@@ -26,6 +26,7 @@ RACES = [
     ("ml-1m.*", "bayes rank=31.*", "myfm", "probit.*"),
     ("ml-10m", "neighbours", "sparse_dot_topn", "neighbours"),
     ("ml-10m", "bayes", RELEASE, "bayes"),
+    ("ml-10m", "bayes sweeps=20", RELEASE, "bayes sweeps=32"),
     *[("shop-1m", job, RELEASE, job) for job in ("knn-user", "knn-item")],
 ]
 STEPS = {

@@ -31,6 +31,11 @@ SHOPS = {"shop-100k": 0.1, "shop-1m": 1.0}
 CLASSICS = "baseline knn-user knn-item svd svdpp"
 SUITES = {
     "bayes": ["ml-10m starcast models bayes", "ml-10m release models bayes"],
+    # The same race over a quarter of each side's sweeps.
+    "bayes-short": [
+        "ml-10m starcast models bayes sweeps=20",
+        "ml-10m release models bayes sweeps=32",
+    ],
     "record": ["ml-10m starcast models bayes rank=127 sweeps=36"],
     "best": ["ml-10m starcast models bayes best xgb13-all"],
     "folds": ["ml-10m starcast folds bayes"],

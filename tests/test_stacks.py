@@ -17,7 +17,7 @@ from starcast.models.bayes import model as bayes
 from starcast.models.boosting import correction_weight
 from starcast.models.features import Familiarity
 from starcast.models.kernels.trees import Trees
-from starcast.models.sharing import Store
+from starcast.models.sharing import SharedFit, Store
 from tests.planted import halves, planted
 
 TRAIN, HELD = halves(planted(300, 60, 9000, step=None))
@@ -188,6 +188,22 @@ def test_a_stack_shares_its_inputs_fits_and_counts_their_time(monkeypatch, tmp_p
     assert np.array_equal(
         whole.runs["stack"].predictions, stack.fit(split.development).predict(split.test)
     )
+
+
+def test_a_slow_fit_counts_once_however_it_is_asked(monkeypatch):
+    store, learn, ratings = Store(), Biases.learn, load(TRAIN)
+
+    def learn_for_an_hour(model, ratings):
+        store.spared += 3600
+        learn(model, ratings)
+
+    def ask_and_look_inside():
+        fit = SharedFit(Biases(), ratings, store)
+        return fit.outputs(ratings.untimed), fit.model
+
+    monkeypatch.setattr(Biases, "slow_to_fit", True)
+    monkeypatch.setattr(Biases, "learn", learn_for_an_hour)
+    assert [round(store.timed(ask_and_look_inside)[1] / 3600) for _ in range(2)] == [1, 1]
 
 
 @pytest.mark.slow

@@ -91,6 +91,8 @@ class SharedFit:
 
     def outputs(self, X: Any) -> pd.DataFrame:
         pairs = pairs_of(X)
+        if self.learner.slow_to_fit:
+            _ = self.model  # Its time is stored with it, and must not count again with each output.
         return self.store.get(
             self.key(pairs), lambda: self.store.timed(lambda: self.model.outputs(pairs))
         )
