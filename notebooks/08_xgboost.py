@@ -338,8 +338,8 @@ show_table(pd.DataFrame(leak).T.rename_axis("Stack"), "leak", caption)
 # In this experiment the ratings that we set aside are the validation ratings, and that raises the
 # same danger again: we must not score the trees on ratings that they learnt from. So `cross_fit`
 # deals the validation users into three folds, and predicts each fold with trees that learnt from
-# the other two. (With millions of ratings we save time: there are only two folds, and the trees
-# always have the greater of the two depths that we would otherwise try.)
+# the other two. (With very many validation ratings we may save time: we use two folds, and trees
+# of only the greater of the two depths that we would otherwise try.)
 
 # %% tags=["shown", "sampled"]
 stacks = {name: cross_fit(study.trial, study.model(name)) for name in PAPER_STACKS}

@@ -496,7 +496,7 @@ show_figure(ax, "chains", caption)
 # fitted on the whole training part, as are the other inputs of `best`, whose two stages are scored
 # with `cross_fit` as in the previous chapter. Like every model before them, both are asked about a
 # user and an item, and are not told when the rating was given. If the training part has more than
-# three million ratings, this fit makes only half of the usual sweeps, to save time. That costs a
+# three million ratings, standard effort makes only half of its sweeps here. That costs a
 # little accuracy, which the final fit in [the chapter on the test](11_results.ipynb) wins back.
 
 # %% tags=["shown", "sampled"]

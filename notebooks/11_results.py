@@ -95,7 +95,7 @@ show_scores(board, "test", f"The test scores of every model. The lowest is that 
 # So [the next table](#tbl-tuning) scores each model that we tuned in two forms: with the settings
 # that its authors published, and with settings that were chosen inside our training part. The gain
 # is the first RMSE minus the second, and the last two columns give its 95% interval. A stack always
-# chooses the depth and the number of its trees, so what we call its tuned form is the same stack
+# chooses the number of its trees, so what we call its tuned form is the same stack
 # built on tuned models. The model `bayes` has no row, because it learns its penalties while it is
 # fitted.
 
@@ -149,7 +149,7 @@ show_figure(model_charts.gains(gains.set_index("rival"), list(study.external)), 
 # different ratings, which may by chance be easier or harder. (Under a split by time they are also
 # later ratings, which brings in different users.) The second reason moves all the models together,
 # so compare the gaps within a column, and do not read much into the change along a row. With
-# millions of ratings there is a third reason, for `bayes` alone: its earlier fit made only half as
+# millions of ratings there can be a third reason, for `bayes`: its earlier fit may have half as
 # many sweeps.
 
 # %% tags=["sampled"]
